@@ -1,0 +1,242 @@
+use core::{
+    any::type_name,
+    marker::PhantomData,
+    ops::{Deref, DerefMut},
+    sync::atomic::{AtomicBool, AtomicU32, Ordering},
+};
+use std::sync::Arc;
+
+use bevy_ecs::{
+    change_detection::Tick,
+    prelude::*,
+    system::{SystemAccess, SystemMeta, SystemParam, SystemParamValidationError},
+    world::{DeferredWorld, unsafe_world_cell::UnsafeWorldCell},
+};
+use bevy_utils::Parallel;
+use crossbeam_channel::Sender;
+
+use super::{
+    Phase, PhaseSender, PhaseWriter, Queue,
+    queue::{Batch, next_run},
+};
+use crate::order::{Place, Probe, ScheduleClock};
+
+/// Orders the commands of parallel writers, lowest first. Made from an integer or an [`Entity`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SortKey {
+    is_non_negative: bool,
+    bits: u64,
+}
+
+impl From<u64> for SortKey {
+    fn from(bits: u64) -> Self {
+        Self {
+            is_non_negative: true,
+            bits,
+        }
+    }
+}
+
+impl From<i64> for SortKey {
+    fn from(key: i64) -> Self {
+        Self {
+            is_non_negative: key >= 0,
+            bits: key.cast_unsigned(),
+        }
+    }
+}
+
+impl From<usize> for SortKey {
+    fn from(key: usize) -> Self {
+        Self::from(key as u64)
+    }
+}
+
+impl From<u32> for SortKey {
+    fn from(key: u32) -> Self {
+        Self::from(u64::from(key))
+    }
+}
+
+impl From<i32> for SortKey {
+    fn from(key: i32) -> Self {
+        Self::from(i64::from(key))
+    }
+}
+
+impl From<Entity> for SortKey {
+    fn from(entity: Entity) -> Self {
+        Self::from(entity.index_u32())
+    }
+}
+
+/// A system parameter that records into the buffer of phase `P`. It derefs to [`PhaseWriter`].
+///
+/// Holding one adds no sync point and no conflict with other systems. Commands play in this
+/// order, on any number of threads:
+///
+/// 1. by the order in which their schedules started;
+/// 2. by their system's place in its schedule, with observers and one-shot systems last, in the
+///    order in which they ran;
+/// 3. those without a sort key, then those of [`parallel`](Self::parallel) writers by key;
+/// 4. in the order of recording.
+pub struct PhaseCommands<'s, P: Phase> {
+    state: &'s mut WriterState,
+    writer: PhaseWriter,
+    segments: AtomicU32,
+    phase: PhantomData<P>,
+}
+
+#[doc(hidden)]
+pub struct WriterState {
+    sender: Sender<Batch>,
+    is_served: Arc<AtomicBool>,
+    clock: ScheduleClock,
+    /// `None` for observers, one-shot systems and schedules without our build pass.
+    place: Option<Place>,
+    /// Without a place, runs are ordered by when Bevy applies them.
+    unapplied: Vec<Vec<PhaseWriter>>,
+    threads: Parallel<PhaseWriter>,
+}
+
+impl<P: Phase> PhaseCommands<'_, P> {
+    /// Records from inside a parallel loop:
+    /// `buffer.parallel(entity, |buffer| buffer.destroy(entity))`.
+    ///
+    /// Give each item of the loop a key of its own, such as its entity. Commands that two
+    /// threads record under one key at the same time have no fixed order.
+    ///
+    /// # Panics
+    ///
+    /// If `record` calls this method again.
+    pub fn parallel<R>(
+        &self,
+        key: impl Into<SortKey>,
+        record: impl FnOnce(&mut PhaseWriter) -> R,
+    ) -> R {
+        let run = self.writer.run();
+        let new_writer = || PhaseWriter::new(run);
+        self.state.threads.scope_or(new_writer, |writer| {
+            if writer.run() != run {
+                *writer = PhaseWriter::new(run);
+            }
+            let number = self.segments.fetch_add(1, Ordering::Relaxed);
+            writer.begin_segment(Some(key.into()), number);
+            record(writer)
+        })
+    }
+
+    /// A handle that records into this phase from other threads.
+    pub fn sender(&self) -> PhaseSender {
+        PhaseSender(self.state.sender.clone())
+    }
+}
+
+impl<P: Phase> Deref for PhaseCommands<'_, P> {
+    type Target = PhaseWriter;
+
+    fn deref(&self) -> &PhaseWriter {
+        &self.writer
+    }
+}
+
+impl<P: Phase> DerefMut for PhaseCommands<'_, P> {
+    fn deref_mut(&mut self) -> &mut PhaseWriter {
+        &mut self.writer
+    }
+}
+
+impl<P: Phase> Drop for PhaseCommands<'_, P> {
+    // Bevy's `apply` would come too late for a round in the middle of this schedule.
+    fn drop(&mut self) {
+        let run = self.writer.run();
+        let writers: Vec<_> = (self.state.threads.iter_mut())
+            .chain([&mut self.writer])
+            .filter(|writer| !writer.is_empty())
+            .map(|writer| core::mem::replace(writer, PhaseWriter::new(run)))
+            .collect();
+        if writers.is_empty() {
+            return;
+        }
+        match &self.state.place {
+            Some(place) => self
+                .state
+                .submit(place.schedule_start(), place.rank, writers),
+            None => self.state.unapplied.push(writers),
+        }
+    }
+}
+
+impl WriterState {
+    fn submit(&self, schedule_start: u64, rank: u32, writers: Vec<PhaseWriter>) {
+        // This fails only once the world has dropped its resources, when nothing would play.
+        let _ = self.sender.send(Batch {
+            schedule_start,
+            rank,
+            writers,
+        });
+    }
+
+    fn submit_unapplied(&mut self) {
+        for writers in core::mem::take(&mut self.unapplied) {
+            self.submit(self.clock.now(), u32::MAX, writers);
+        }
+    }
+}
+
+#[expect(
+    unsafe_code,
+    reason = "`Deferred` would add a sync point, and `SystemParam` is unsafe to implement"
+)]
+// SAFETY: the parameter touches only its own state, never the world.
+unsafe impl<P: Phase> SystemParam for PhaseCommands<'_, P> {
+    type State = WriterState;
+    type Item<'w, 's> = PhaseCommands<'s, P>;
+
+    fn init_state(world: &mut World) -> WriterState {
+        let clock = world.get_resource_or_init::<ScheduleClock>().clone();
+        let queue = Queue::of::<P>(world);
+        WriterState {
+            sender: queue.sender.clone(),
+            is_served: queue.is_served.clone(),
+            clock,
+            place: None,
+            unapplied: Vec::new(),
+            threads: Parallel::default(),
+        }
+    }
+
+    fn init_access(_: &WriterState, _: &mut SystemMeta, _: &mut SystemAccess, _: &mut World) {}
+
+    fn apply(state: &mut WriterState, _: &SystemMeta, world: &mut World) {
+        state.submit_unapplied();
+        if let Some(place) = Probe::take_place(world) {
+            state.place = Some(place);
+        }
+    }
+
+    fn queue(state: &mut WriterState, _: &SystemMeta, _: DeferredWorld) {
+        state.submit_unapplied();
+    }
+
+    unsafe fn get_param<'w, 's>(
+        state: &'s mut WriterState,
+        _: &SystemMeta,
+        _: UnsafeWorldCell<'w>,
+        _: Tick,
+    ) -> Result<PhaseCommands<'s, P>, SystemParamValidationError> {
+        if !state.is_served.load(Ordering::Relaxed) {
+            return Err(SystemParamValidationError::invalid::<Self>(format!(
+                "nothing plays the buffer of `{}`. Add `LifecyclePlugins` to the app, and call \
+                 `add_phase` for a phase of your own",
+                type_name::<P>()
+            )));
+        }
+        Ok(PhaseCommands {
+            state,
+            writer: PhaseWriter::new(next_run()),
+            segments: AtomicU32::new(1),
+            phase: PhantomData,
+        })
+    }
+}

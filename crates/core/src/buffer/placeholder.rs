@@ -1,0 +1,92 @@
+use core::cell::Cell;
+
+use bevy_ecs::prelude::*;
+
+/// Stands for an entity that a phase buffer has yet to spawn.
+///
+/// Later commands of the same writer, system run and sort key can use it. Anywhere else the
+/// command is dropped, and an error goes to Bevy's error handler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Placeholder {
+    pub(super) run: u64,
+    pub(super) segment: u32,
+    pub(super) index: u32,
+}
+
+/// What a command acts on: an [`Entity`] or a [`Placeholder`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target(pub(super) TargetKind);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum TargetKind {
+    Entity(Entity),
+    Placeholder(Placeholder),
+}
+
+impl From<Entity> for Target {
+    fn from(entity: Entity) -> Self {
+        Self(TargetKind::Entity(entity))
+    }
+}
+
+impl From<Placeholder> for Target {
+    fn from(placeholder: Placeholder) -> Self {
+        Self(TargetKind::Placeholder(placeholder))
+    }
+}
+
+/// Resolves placeholders while a buffer plays.
+#[derive(Debug, Default)]
+pub struct Placeholders {
+    run: u64,
+    /// Each segment of the current sort key, in order, and where its entities begin.
+    segments: Vec<(u32, usize)>,
+    entities: Vec<Entity>,
+    misused: Cell<bool>,
+}
+
+impl Placeholders {
+    /// The entity that was spawned for `placeholder`.
+    ///
+    /// A placeholder from elsewhere gives [`Entity::PLACEHOLDER`], and the command that asked
+    /// is dropped with an error.
+    pub fn get(&self, placeholder: Placeholder) -> Entity {
+        let found = self
+            .segments
+            .binary_search_by_key(&placeholder.segment, |&(segment, _)| segment)
+            .ok()
+            .filter(|_| placeholder.run == self.run)
+            .and_then(|at| {
+                self.entities
+                    .get(self.segments[at].1 + placeholder.index as usize)
+            });
+        found.copied().unwrap_or_else(|| {
+            self.misused.set(true);
+            Entity::PLACEHOLDER
+        })
+    }
+
+    pub(super) fn begin_key(&mut self, run: u64) {
+        self.run = run;
+        self.segments.clear();
+        self.entities.clear();
+    }
+
+    pub(super) fn begin_segment(&mut self, segment: u32) {
+        self.segments.push((segment, self.entities.len()));
+    }
+
+    /// Takes the next index before the spawn, so that a failed one shifts no other.
+    pub(super) fn reserve(&mut self) -> usize {
+        self.entities.push(Entity::PLACEHOLDER);
+        self.entities.len() - 1
+    }
+
+    pub(super) fn fill(&mut self, slot: usize, entity: Entity) {
+        self.entities[slot] = entity;
+    }
+
+    pub(super) fn take_misuse(&mut self) -> bool {
+        self.misused.take()
+    }
+}

@@ -1,0 +1,33 @@
+use crossbeam_channel::Sender;
+
+use super::{
+    PhaseWriter,
+    queue::{Batch, next_run},
+};
+
+/// Records into a phase buffer from any thread, inside the ECS or not.
+///
+/// What it sends plays after the systems' commands, in the order of arrival. That order depends
+/// on timing, so the determinism guarantee does not cover it.
+#[derive(Clone, Debug)]
+pub struct PhaseSender(pub(super) Sender<Batch>);
+
+/// The world that a [`PhaseSender`] records for has been dropped.
+#[derive(Debug, thiserror::Error, PartialEq, Eq)]
+#[error("the world that this sender records for has been dropped")]
+#[non_exhaustive]
+pub struct WorldGoneError;
+
+impl PhaseSender {
+    /// Sends the commands that `record` writes. They play together, in their order.
+    pub fn send(&self, record: impl FnOnce(&mut PhaseWriter)) -> Result<(), WorldGoneError> {
+        let mut writer = PhaseWriter::new(next_run());
+        record(&mut writer);
+        let batch = Batch {
+            schedule_start: u64::MAX,
+            rank: u32::MAX,
+            writers: vec![writer],
+        };
+        self.0.send(batch).map_err(|_| WorldGoneError)
+    }
+}

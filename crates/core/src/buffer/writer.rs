@@ -1,0 +1,247 @@
+use core::any::{Any, TypeId};
+
+use bevy_ecs::{bundle::NoBundleEffect, prelude::*};
+use bevy_platform::cell::SyncCell;
+
+use super::{Placeholder, Placeholders, SortKey, Target, playback::Playback};
+use crate::enableable::Enableable;
+
+/// Records commands for a phase buffer. They take effect when the buffer plays.
+///
+/// A command whose target is gone by then is dropped and counted, and the rest still run.
+pub struct PhaseWriter {
+    /// Tells this system run from every other, for placeholders.
+    run: u64,
+    /// One vector for each type of command, so that no command needs a box.
+    lanes: SyncCell<Vec<(TypeId, Box<dyn Lane>)>>,
+    ops: Vec<Op>,
+    pub(super) segments: Vec<Segment>,
+    spawns_in_segment: u32,
+}
+
+/// Commands recorded in a row under one sort key.
+pub(super) struct Segment {
+    pub key: Option<SortKey>,
+    /// Counts the segments of one system run, across its threads.
+    pub number: u32,
+    first_op: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Op {
+    lane: u32,
+    index: u32,
+}
+
+trait Lane: Any + Send {
+    fn play(&mut self, index: usize, playback: &mut Playback);
+}
+
+impl<C: FnOnce(&mut Playback) + Send + 'static> Lane for Vec<Option<C>> {
+    fn play(&mut self, index: usize, playback: &mut Playback) {
+        if let Some(command) = self[index].take() {
+            command(playback);
+        }
+    }
+}
+
+impl PhaseWriter {
+    /// Spawns an entity. Its id is given at playback; until then the placeholder stands for it.
+    pub fn spawn(&mut self, bundle: impl Bundle) -> Placeholder {
+        self.record_spawn(move |playback| Some(playback.world.spawn(bundle).id()))
+    }
+
+    /// Spawns an entity whose components name other new entities:
+    /// `buffer.spawn_with(move |ids| Homing(ids.get(target)))`.
+    pub fn spawn_with<B: Bundle>(
+        &mut self,
+        build: impl FnOnce(&Placeholders) -> B + Send + 'static,
+    ) -> Placeholder {
+        self.record_spawn(move |playback| {
+            let bundle = playback.resolve(build)?;
+            Some(playback.world.spawn(bundle).id())
+        })
+    }
+
+    /// Spawns an entity for each bundle. This is the fastest way to spawn many.
+    pub fn spawn_batch<B>(&mut self, bundles: impl IntoIterator<Item = B>)
+    where
+        B: Bundle<Effect: NoBundleEffect>,
+    {
+        let bundles: Vec<B> = bundles.into_iter().collect();
+        if !bundles.is_empty() {
+            self.record(move |playback| drop(playback.world.spawn_batch(bundles)));
+        }
+    }
+
+    /// Inserts components, replacing those that are there.
+    pub fn insert(&mut self, target: impl Into<Target>, bundle: impl Bundle) {
+        self.record_on(target, move |mut entity| {
+            entity.insert(bundle);
+        });
+    }
+
+    /// Inserts components that name new entities. See [`Self::spawn_with`].
+    pub fn insert_with<B: Bundle>(
+        &mut self,
+        target: impl Into<Target>,
+        build: impl FnOnce(&Placeholders) -> B + Send + 'static,
+    ) {
+        let target = target.into();
+        self.record(move |playback| {
+            if let Some(entity) = playback.living(target)
+                && let Some(bundle) = playback.resolve(build)
+            {
+                playback.world.entity_mut(entity).insert(bundle);
+            }
+        });
+    }
+
+    /// Removes the components of `B` that are there.
+    pub fn remove<B: Bundle>(&mut self, target: impl Into<Target>) {
+        self.record_on(target, |mut entity| {
+            entity.remove::<B>();
+        });
+    }
+
+    /// Enables the target's `T`, if it has one.
+    pub fn enable<T: Enableable>(&mut self, target: impl Into<Target>) {
+        self.switch::<T>(target.into(), true);
+    }
+
+    /// Disables the target's `T`, if it has one.
+    pub fn disable<T: Enableable>(&mut self, target: impl Into<Target>) {
+        self.switch::<T>(target.into(), false);
+    }
+
+    /// Inserts the relationship `R` from `member` to `owner`, such as `ChildOf` or `LinkedTo`.
+    /// It is dropped if either is gone.
+    pub fn relate<R: bevy_ecs::relationship::Relationship>(
+        &mut self,
+        member: impl Into<Target>,
+        owner: impl Into<Target>,
+    ) {
+        let (member, owner) = (member.into(), owner.into());
+        self.record(move |playback| {
+            if let Some(member) = playback.living(member)
+                && let Some(owner) = playback.living(owner)
+            {
+                playback.world.entity_mut(member).insert(R::from(owner));
+            }
+        });
+    }
+
+    /// Queues any Bevy [`Command`]. An error that it returns goes to Bevy's error handler.
+    pub fn queue(&mut self, command: impl Command) {
+        self.record(move |playback| {
+            command.handle_error().apply(playback.world);
+            playback.world.flush();
+        });
+    }
+
+    fn switch<T: Enableable>(&mut self, target: Target, enabled: bool) {
+        self.record_on(target, move |mut entity| {
+            if let Some(mut flag) = entity.get_mut::<T>() {
+                flag.set_enabled(enabled);
+            }
+        });
+    }
+
+    /// Records a change to one entity.
+    pub(crate) fn record_on(
+        &mut self,
+        target: impl Into<Target>,
+        change: impl FnOnce(EntityWorldMut) + Send + 'static,
+    ) {
+        let target = target.into();
+        self.record(move |playback| {
+            if let Some(entity) = playback.living(target) {
+                change(playback.world.entity_mut(entity));
+            }
+        });
+    }
+
+    /// Records a command that makes the entity behind a new placeholder.
+    pub(crate) fn record_spawn(
+        &mut self,
+        spawn: impl FnOnce(&mut Playback) -> Option<Entity> + Send + 'static,
+    ) -> Placeholder {
+        self.record(move |playback| {
+            let slot = playback.placeholders.reserve();
+            if let Some(entity) = spawn(playback) {
+                playback.placeholders.fill(slot, entity);
+            }
+        });
+        self.spawns_in_segment += 1;
+        Placeholder {
+            run: self.run,
+            segment: self.segments.last().map_or(0, |segment| segment.number),
+            index: self.spawns_in_segment - 1,
+        }
+    }
+
+    fn record<C: FnOnce(&mut Playback) + Send + 'static>(&mut self, command: C) {
+        if self.segments.is_empty() {
+            self.begin_segment(None, 0);
+        }
+        let lanes = self.lanes.get();
+        let kind = TypeId::of::<C>();
+        let lane = lanes
+            .iter()
+            .position(|(id, _)| *id == kind)
+            .unwrap_or_else(|| {
+                lanes.push((kind, Box::new(Vec::<Option<C>>::new())));
+                lanes.len() - 1
+            });
+        let commands: &mut dyn Any = &mut *lanes[lane].1;
+        let commands: &mut Vec<Option<C>> = commands
+            .downcast_mut()
+            .expect("a lane holds the type that it is filed under");
+        self.ops.push(Op {
+            lane: lane as u32,
+            index: commands.len() as u32,
+        });
+        commands.push(Some(command));
+    }
+
+    pub(super) fn new(run: u64) -> Self {
+        Self {
+            run,
+            lanes: SyncCell::new(Vec::new()),
+            ops: Vec::new(),
+            segments: Vec::new(),
+            spawns_in_segment: 0,
+        }
+    }
+
+    pub(super) fn run(&self) -> u64 {
+        self.run
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.ops.is_empty()
+    }
+
+    pub(super) fn begin_segment(&mut self, key: Option<SortKey>, number: u32) {
+        let first_op = self.ops.len();
+        self.segments.pop_if(|last| last.first_op == first_op);
+        self.segments.push(Segment {
+            key,
+            number,
+            first_op,
+        });
+        self.spawns_in_segment = 0;
+    }
+
+    pub(super) fn play_segment(&mut self, segment: usize, playback: &mut Playback) {
+        let start = self.segments[segment].first_op;
+        let end = (self.segments.get(segment + 1)).map_or(self.ops.len(), |next| next.first_op);
+        playback
+            .placeholders
+            .begin_segment(self.segments[segment].number);
+        let lanes = self.lanes.get();
+        for op in &self.ops[start..end] {
+            playback.run(|playback| lanes[op.lane as usize].1.play(op.index as usize, playback));
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! What is known about a death.
+
+use core::fmt;
+
+use bevy_ecs::{entity::EntityLocation, prelude::*};
+use bevy_reflect::Reflect;
+
+/// Why an entity is destroyed. What it owns dies for the same reason.
+#[derive(Reflect, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[reflect(Clone, Debug, PartialEq, Hash)]
+#[type_path = "bevy_lifespan"]
+#[non_exhaustive]
+pub enum DestroyReason {
+    /// Something enabled its `DestroyEntity`.
+    Request,
+    /// Its `DestroyTimer` ran out.
+    Timer,
+    /// Its subscene was unloaded.
+    SceneUnload,
+    /// The world is shutting down.
+    Shutdown,
+}
+
+impl DestroyReason {
+    /// Whether gameplay ended the entity, by request or by timer.
+    pub fn is_kill(self) -> bool {
+        matches!(self, Self::Request | Self::Timer)
+    }
+}
+
+impl fmt::Display for DestroyReason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Request => "request",
+            Self::Timer => "timer",
+            Self::SceneUnload => "scene unload",
+            Self::Shutdown => "shutdown",
+        })
+    }
+}
+
+/// Why an entity dies, and where that began.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Death {
+    /// The reason that `origin` was marked for.
+    pub reason: DestroyReason,
+    /// Where the destruction began: the entity itself, an owner, or the subscene that unloads.
+    pub origin: Entity,
+}
+
+/// An entity that the current destroy step removes.
+#[derive(Clone, Copy, Debug)]
+pub struct Doomed {
+    /// The entity.
+    pub entity: Entity,
+    /// Why it goes.
+    pub death: Death,
+    /// The dying owner that took it along.
+    pub owner: Option<Entity>,
+    /// Whether the destroy group sees it.
+    pub standing: Standing,
+    pub(crate) location: EntityLocation,
+    pub(crate) disposes: bool,
+}
+
+/// How a [`Doomed`] entity stands with the destroy group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    /// The group has yet to see it.
+    Waiting,
+    /// The group has seen it.
+    Served,
+    /// It has no `DestroyEntity`.
+    NotParticipating,
+    /// It could not be initialized, so neither group sees it.
+    NeverInitialized,
+}

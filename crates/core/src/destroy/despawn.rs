@@ -1,0 +1,101 @@
+use bevy_ecs::{entity::EntityIndexMap, prelude::*};
+
+use super::{Relations, Sentence, Sentences, walk::Walk};
+use crate::{contain::contain, death::Doomed, pass::recycle};
+
+/// Below this many members of one living owner, Bevy's search for each is as fast as a rebuild.
+const WORTH_REORDERING: usize = 8;
+
+/// Removes the doomed entities in linear time and without recursion.
+#[derive(Default)]
+pub(super) struct Despawner {
+    order: Vec<Entity>,
+}
+
+impl Despawner {
+    pub fn run(&mut self, world: &mut World, walk: &Walk) {
+        let owns = |doomed: &&Doomed| !walk.traits.of(doomed.location.archetype_id).owns.is_empty();
+        // Owners go first, so that their members find no list to edit. The rest go from the last
+        // row up, so that no doomed row is moved into a gap.
+        let owners = walk.doomed.iter().filter(owns);
+        let order = || {
+            owners
+                .clone()
+                .chain(walk.doomed.iter().rev().filter(|d| !owns(d)))
+        };
+
+        move_to_tails(world, walk, order().rev());
+        for owner in owners.clone() {
+            for list in &walk.traits.of(owner.location.archetype_id).owns {
+                list.release(world, owner.entity);
+            }
+        }
+        unlink_spared(world, walk);
+
+        self.order.extend(order().map(|doomed| doomed.entity));
+        let mut left = self.order.iter();
+        // A hook or observer that panics must not leave the rest to be served again.
+        while left.len() > 0 {
+            contain(world, "a despawn hook or observer", |world| {
+                for &entity in &mut left {
+                    // It may be gone already, by a hook or an observer.
+                    let _ = world.try_despawn(entity);
+                }
+            });
+        }
+        recycle(&mut self.order);
+    }
+}
+
+/// Bevy searches a living owner's list from its end, so the first to go must be last in it.
+fn move_to_tails<'a>(
+    world: &mut World,
+    walk: &Walk,
+    last_to_go_first: impl Iterator<Item = &'a Doomed>,
+) {
+    let Some(Relations(relations)) = world.get_resource::<Relations>() else {
+        return;
+    };
+    let mut tails: Vec<EntityIndexMap<Vec<Entity>>> = Vec::new();
+    for doomed in last_to_go_first {
+        for &index in &walk.traits.of(doomed.location.archetype_id).member_in {
+            if let Some(owner) = (relations[index].owner_of)(world, doomed.entity)
+                && !walk.is_doomed(owner)
+            {
+                tails.resize_with(relations.len(), Default::default);
+                tails[index].entry(owner).or_default().push(doomed.entity);
+            }
+        }
+    }
+    for (index, tails) in tails.iter().enumerate() {
+        let move_to_tail = world.resource::<Relations>().0[index].move_to_tail;
+        for (&owner, tail) in tails
+            .iter()
+            .filter(|(_, tail)| tail.len() >= WORTH_REORDERING)
+        {
+            move_to_tail(world, owner, tail, &walk.visited);
+        }
+    }
+}
+
+fn unlink_spared(world: &mut World, walk: &Walk) {
+    for spared in walk
+        .spared
+        .iter()
+        .filter(|spared| !walk.is_doomed(spared.entity))
+    {
+        if let Ok(mut entity) = world.get_entity_mut(spared.entity) {
+            entity.remove_by_id(spared.link);
+        }
+        if let Some(death) = spared.owed {
+            world
+                .get_resource_or_init::<Sentences>()
+                .list
+                .push(Sentence {
+                    entity: spared.entity,
+                    death,
+                    ends_ghost: true,
+                });
+        }
+    }
+}

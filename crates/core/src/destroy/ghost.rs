@@ -1,0 +1,32 @@
+use bevy_ecs::prelude::*;
+use bevy_reflect::{Reflect, std_traits::ReflectDefault};
+
+use crate::destroy_flag::DestroyEntity;
+
+/// What part this world plays in a game.
+#[derive(Resource, Reflect, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[reflect(Clone, Debug, Default, PartialEq, Hash)]
+#[type_path = "bevy_lifespan"]
+#[non_exhaustive]
+pub enum WorldRole {
+    /// A whole game on one machine.
+    #[default]
+    Game,
+    /// Shows a game that a server runs. Only here does [`Ghost`] have an effect.
+    Client,
+    /// Runs a game for clients.
+    Server,
+    /// A world beside the game, such as a lobby or a tool.
+    Service,
+}
+
+/// Marks a client's copy of an entity that the server owns.
+///
+/// A local request to destroy it stays pending, and can be cancelled. Only
+/// `DestroyExt::confirm_removal`, on it or on a ghost that owns it, or shutdown starts its pass.
+/// When a local owner dies, the ghost is unlinked.
+#[derive(Component, Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[require(DestroyEntity)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_lifespan"]
+pub struct Ghost;

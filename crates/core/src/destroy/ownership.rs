@@ -1,0 +1,36 @@
+use bevy_ecs::prelude::*;
+use bevy_reflect::{Reflect, std_traits::ReflectDefault};
+
+/// Makes this entity die with its owner, without making it a child in the hierarchy.
+#[derive(Component, Reflect, Clone, Copy, Debug, PartialEq, Eq)]
+#[relationship(relationship_target = LinkedEntityGroup)]
+#[reflect(Component, Clone, Debug, PartialEq)]
+#[type_path = "bevy_lifespan"]
+pub struct LinkedTo(#[entities] pub Entity);
+
+/// The entities that are [`LinkedTo`] this one. Bevy keeps it up to date.
+#[derive(Component, Reflect, Debug, Default, PartialEq, Eq)]
+#[relationship_target(relationship = LinkedTo, linked_spawn)]
+#[reflect(Component, Debug, Default, PartialEq)]
+#[type_path = "bevy_lifespan"]
+pub struct LinkedEntityGroup(Vec<Entity>);
+
+impl core::ops::Deref for LinkedEntityGroup {
+    type Target = [Entity];
+
+    fn deref(&self) -> &[Entity] {
+        &self.0
+    }
+}
+
+/// When an owner of this entity is destroyed, the entity is unlinked and lives on.
+///
+/// A direct `despawn` of the owner still takes it along.
+#[derive(Component, Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_lifespan"]
+pub struct OutlivesOwner;
+
+/// Shutdown leaves this entity until nothing else is left.
+#[derive(Component, Clone, Copy, Debug, Default)]
+pub struct EndsLast;

@@ -1,0 +1,134 @@
+use bevy_ecs::{prelude::*, system::EntityCommands};
+
+use crate::{
+    buffer::{PhaseWriter, Target},
+    death::{Death, DestroyReason},
+    destroy_flag::DestroyEntity,
+    enableable::Enableable,
+};
+
+/// A death that cannot be cancelled. The entity need not participate.
+#[derive(Clone, Copy, Debug)]
+pub struct Sentence {
+    pub(super) entity: Entity,
+    pub(super) death: Death,
+    pub(super) ends_ghost: bool,
+}
+
+impl Sentence {
+    /// An entity that is already marked keeps its own reason. A ghost is passed over.
+    pub fn new(entity: Entity, reason: DestroyReason, origin: Entity) -> Self {
+        Self {
+            entity,
+            death: Death { reason, origin },
+            ends_ghost: false,
+        }
+    }
+
+    pub(crate) fn even_for_ghost(entity: Entity, reason: DestroyReason) -> Self {
+        Self {
+            ends_ghost: true,
+            ..Self::new(entity, reason, entity)
+        }
+    }
+}
+
+/// What the next destroy step must do besides serving the flags.
+#[derive(Resource, Default)]
+pub struct Sentences {
+    pub(super) list: Vec<Sentence>,
+    pub(super) disposals: Vec<Entity>,
+}
+
+impl Extend<Sentence> for Sentences {
+    fn extend<T: IntoIterator<Item = Sentence>>(&mut self, sentences: T) {
+        self.list.extend(sentences);
+    }
+}
+
+/// Ends an entity through `DestroySystemGroup`, from [`EntityCommands`] or [`EntityWorldMut`].
+///
+/// Each method enrols an entity that has no `DestroyEntity`, and does nothing to one that is gone.
+pub trait DestroyExt: sealed::Sealed {
+    /// Marks the entity for destruction in the next round.
+    fn destroy(&mut self) -> &mut Self;
+
+    /// Like [`Self::destroy`], and also runs the disposers registered for the components of the
+    /// entity and of all that it owns.
+    fn dispose(&mut self) -> &mut Self;
+
+    /// Passes in the server's removal of this `Ghost`. It dies in the next round, and that
+    /// cannot be cancelled.
+    fn confirm_removal(&mut self) -> &mut Self;
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for bevy_ecs::world::EntityWorldMut<'_> {}
+    impl Sealed for bevy_ecs::system::EntityCommands<'_> {}
+}
+
+impl DestroyExt for EntityWorldMut<'_> {
+    fn destroy(&mut self) -> &mut Self {
+        if self.is_despawned() {
+            return self;
+        }
+        match self.get_mut::<DestroyEntity>() {
+            Some(flag) if flag.is_enabled() => {}
+            Some(mut flag) => flag.enable(),
+            None => {
+                let reason = Some(DestroyReason::Request);
+                self.insert(DestroyEntity { reason });
+            }
+        }
+        self
+    }
+
+    fn dispose(&mut self) -> &mut Self {
+        let entity = self.destroy().id();
+        self.world_scope(|world| {
+            world
+                .get_resource_or_init::<Sentences>()
+                .disposals
+                .push(entity)
+        });
+        self
+    }
+
+    fn confirm_removal(&mut self) -> &mut Self {
+        let sentence = Sentence::even_for_ghost(self.destroy().id(), DestroyReason::Request);
+        self.world_scope(|world| {
+            world
+                .get_resource_or_init::<Sentences>()
+                .list
+                .push(sentence)
+        });
+        self
+    }
+}
+
+impl DestroyExt for EntityCommands<'_> {
+    fn destroy(&mut self) -> &mut Self {
+        self.queue_silenced(|mut entity: EntityWorldMut| _ = entity.destroy())
+    }
+
+    fn dispose(&mut self) -> &mut Self {
+        self.queue_silenced(|mut entity: EntityWorldMut| _ = entity.dispose())
+    }
+
+    fn confirm_removal(&mut self) -> &mut Self {
+        self.queue_silenced(|mut entity: EntityWorldMut| _ = entity.confirm_removal())
+    }
+}
+
+impl PhaseWriter {
+    /// Marks the target for destruction, enrolling it if need be.
+    pub fn destroy(&mut self, target: impl Into<Target>) {
+        self.record_on(target, |mut entity| _ = entity.destroy());
+    }
+
+    /// Like [`Self::destroy`], and also runs disposers. See [`DestroyExt::dispose`].
+    pub fn dispose(&mut self, target: impl Into<Target>) {
+        self.record_on(target, |mut entity| _ = entity.dispose());
+    }
+}

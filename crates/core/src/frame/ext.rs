@@ -1,0 +1,194 @@
+use bevy_app::App;
+use bevy_ecs::{
+    bundle::NoBundleEffect,
+    prelude::*,
+    query::{QueryFilter, ReadOnlyQueryData},
+    schedule::ScheduleLabel,
+};
+
+use super::{LifecycleSettings, initialize_pending, rounds::Runner, shutdown};
+use crate::{
+    buffer::{Phase, PhaseSender, Queue},
+    destroy::{DestroySystemGroup, Disposers, LinkedEntityGroup, Relations, Sentences, WorldRole},
+    destroy_flag::DestroyEntity,
+    hooks::Hooks,
+    initialize::InitializeSystemGroup,
+    membership::{Subscription, Watch, Watchers},
+    order::{OrderLast, add_ordered_schedule},
+    pause::{PauseClock, PauseGame},
+    phases::Buffer,
+    prefab::Prefab,
+    setup::{self, Installed},
+    stats::LifecycleStats,
+};
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for bevy_ecs::world::World {}
+    impl Sealed for bevy_app::App {}
+}
+
+/// Drives the lifecycle from a [`World`].
+pub trait LifecycleWorldExt: sealed::Sealed {
+    /// Sets up the groups and buffers on a bare world. The plugins do this for an app.
+    fn init_lifecycle(&mut self) -> &mut Self;
+
+    /// Runs rounds until one has nothing to do, from any schedule or from none.
+    ///
+    /// Inside a round, or without the set-up, it hands an error to Bevy's error handler.
+    fn run_rounds(&mut self);
+
+    /// Sends every participating entity through `DestroySystemGroup`, as `AppExit` does.
+    ///
+    /// It ends even if destroy systems keep spawning, and the world can be used again afterwards.
+    fn shut_down(&mut self);
+
+    /// Plays the buffer of `P` now, and initializes what it spawned.
+    fn play_phase<P: Phase>(&mut self);
+
+    /// A handle that records into the buffer of `P` from any thread.
+    fn phase_sender<P: Phase>(&mut self) -> PhaseSender;
+
+    /// Spawns an instance of `prefab` now, and returns its root. `overrides` adds to or replaces
+    /// the root's components.
+    fn instantiate(&mut self, prefab: &Prefab, overrides: impl Bundle) -> Entity;
+
+    /// Spawns an instance for each of `overrides` now, and returns their roots.
+    fn instantiate_batch<B: Bundle<Effect: NoBundleEffect>>(
+        &mut self,
+        prefab: &Prefab,
+        overrides: impl IntoIterator<Item = B>,
+    ) -> Vec<Entity>;
+
+    /// Starts reporting the edges of a [`Watch`].
+    fn watch<D, F>(&mut self, watch: Watch<D, F>) -> Subscription
+    where
+        D: ReadOnlyQueryData + 'static,
+        F: QueryFilter + 'static;
+
+    /// Makes the destruction of many members of the relationship `T` take linear time.
+    ///
+    /// Destruction follows every `linked_spawn` relationship without this. `Children` and
+    /// `LinkedEntityGroup` are registered already.
+    fn register_ownership<T: RelationshipTarget>(&mut self) -> &mut Self;
+
+    /// Registers what releases the resources that a `T` holds.
+    ///
+    /// It runs for entities that are disposed of, not for those that are only destroyed. That is
+    /// after the destroy group, and it is handed the component.
+    fn add_disposer<T: Component>(
+        &mut self,
+        dispose: impl FnMut(T, &mut World) + Send + Sync + 'static,
+    ) -> &mut Self;
+}
+
+impl LifecycleWorldExt for World {
+    fn init_lifecycle(&mut self) -> &mut Self {
+        if self.contains_resource::<Installed>() {
+            return self;
+        }
+        self.insert_resource(Installed);
+        setup::register_without_warning::<DestroyEntity>(self);
+        self.init_resource::<LifecycleSettings>();
+        self.init_resource::<LifecycleStats>();
+        self.init_resource::<PauseGame>();
+        self.init_resource::<PauseClock>();
+        self.init_resource::<WorldRole>();
+        self.init_resource::<Sentences>();
+        self.get_resource_or_init::<Hooks>()
+            .before_despawn
+            .push(Watchers::disqualify_dying);
+        add_ordered_schedule(self, InitializeSystemGroup);
+        add_ordered_schedule(self, DestroySystemGroup);
+        Runner::install(self);
+        self.register_ownership::<Children>()
+            .register_ownership::<LinkedEntityGroup>()
+    }
+
+    fn run_rounds(&mut self) {
+        Runner::with(self, Runner::run_rounds);
+    }
+
+    fn shut_down(&mut self) {
+        Runner::with(self, shutdown::shut_down);
+    }
+
+    fn play_phase<P: Phase>(&mut self) {
+        // Inside a round, a later one initializes them.
+        if Buffer::serve::<P>(self).play(self) && !Runner::is_busy(self) {
+            initialize_pending(self);
+        }
+    }
+
+    fn phase_sender<P: Phase>(&mut self) -> PhaseSender {
+        Queue::of::<P>(self).phase_sender()
+    }
+
+    fn instantiate(&mut self, prefab: &Prefab, overrides: impl Bundle) -> Entity {
+        prefab.instantiate(self, overrides)
+    }
+
+    fn instantiate_batch<B: Bundle<Effect: NoBundleEffect>>(
+        &mut self,
+        prefab: &Prefab,
+        overrides: impl IntoIterator<Item = B>,
+    ) -> Vec<Entity> {
+        prefab.instantiate_batch(self, overrides.into_iter().collect())
+    }
+
+    fn watch<D, F>(&mut self, watch: Watch<D, F>) -> Subscription
+    where
+        D: ReadOnlyQueryData + 'static,
+        F: QueryFilter + 'static,
+    {
+        Watchers::start(self, watch)
+    }
+
+    fn register_ownership<T: RelationshipTarget>(&mut self) -> &mut Self {
+        Relations::register::<T>(self);
+        self
+    }
+
+    fn add_disposer<T: Component>(
+        &mut self,
+        dispose: impl FnMut(T, &mut World) + Send + Sync + 'static,
+    ) -> &mut Self {
+        self.get_resource_or_init::<Disposers>().add(dispose);
+        self
+    }
+}
+
+/// Sets the lifecycle up from an [`App`].
+pub trait LifecycleAppExt: sealed::Sealed {
+    /// Adds a phase of your own, whose buffer plays in the [`OrderLast`] set of `schedule`.
+    fn add_phase<P: Phase>(&mut self, schedule: impl ScheduleLabel) -> &mut Self;
+
+    /// See [`LifecycleWorldExt::register_ownership`].
+    fn register_ownership<T: RelationshipTarget>(&mut self) -> &mut Self;
+
+    /// See [`LifecycleWorldExt::add_disposer`].
+    fn add_disposer<T: Component>(
+        &mut self,
+        dispose: impl FnMut(T, &mut World) + Send + Sync + 'static,
+    ) -> &mut Self;
+}
+
+impl LifecycleAppExt for App {
+    fn add_phase<P: Phase>(&mut self, schedule: impl ScheduleLabel) -> &mut Self {
+        Queue::serve::<P>(self.world_mut());
+        self.add_systems(schedule, World::play_phase::<P>.in_set(OrderLast))
+    }
+
+    fn register_ownership<T: RelationshipTarget>(&mut self) -> &mut Self {
+        self.world_mut().register_ownership::<T>();
+        self
+    }
+
+    fn add_disposer<T: Component>(
+        &mut self,
+        dispose: impl FnMut(T, &mut World) + Send + Sync + 'static,
+    ) -> &mut Self {
+        self.world_mut().add_disposer(dispose);
+        self
+    }
+}

@@ -1,0 +1,72 @@
+use bevy_ecs::prelude::*;
+use bevy_reflect::{Reflect, std_traits::ReflectDefault};
+
+use crate::{destroy_flag::DestroyEntity, enableable::Enableable};
+
+/// The state behind an initialize flag. Its names are part of the file format.
+#[derive(Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[reflect(Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_lifespan"]
+pub enum Birth {
+    /// The flag is off.
+    Done,
+    /// The entity has never been initialized.
+    #[default]
+    Pending,
+    /// The flag was off and is on again, so the entity is owed its clean-up whatever happens.
+    Again,
+}
+
+macro_rules! initialize_flag {
+    ($(#[$doc:meta])* $flag:ident) => {
+        $(#[$doc])*
+        #[derive(Component, Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
+        #[component(summary_tick)]
+        #[require(DestroyEntity)]
+        #[reflect(Component, Clone, Debug, Default, PartialEq)]
+        #[type_path = "bevy_lifespan"]
+        pub struct $flag {
+            #[reflect(default)]
+            state: Birth,
+        }
+
+        impl $flag {
+            /// The flag switched off, for an entity that needs no initializing.
+            pub const DISABLED: Self = Self { state: Birth::Done };
+
+            #[doc(hidden)]
+            pub fn birth(&self) -> Birth {
+                self.state
+            }
+        }
+
+        impl Enableable for $flag {
+            #[inline]
+            fn is_enabled(&self) -> bool {
+                self.state != Birth::Done
+            }
+
+            #[inline]
+            fn set_enabled(&mut self, enabled: bool) {
+                self.state = match (enabled, self.state) {
+                    (false, _) => Birth::Done,
+                    (true, Birth::Pending) => Birth::Pending,
+                    (true, _) => Birth::Again,
+                };
+            }
+        }
+    };
+}
+
+initialize_flag! {
+    /// While enabled, as it is by default, the entity waits for `InitializeSystemGroup`.
+    ///
+    /// Enrol a gameplay type with `#[require(InitializeEntity)]`. Enabling the flag again sends
+    /// the entity through the group again.
+    InitializeEntity
+}
+
+initialize_flag! {
+    /// Like [`InitializeEntity`], for the members of a subscene that has just loaded.
+    InitializeSubSceneEntity
+}

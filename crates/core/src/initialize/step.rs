@@ -1,0 +1,171 @@
+use bevy_ecs::{prelude::*, schedule::ScheduleLabel, system::SystemState};
+
+use super::{InitializeEntity, InitializeSubSceneEntity, InitializeSystemGroup, Initializing};
+use crate::{
+    enableable::{Enableable, WithEnabled},
+    hidden::{self, ShownEntities},
+    hooks::{GroupKind, Happening, Hooks},
+    pass::{FlagScan, Pass, PassSlot, recycle},
+    pause::{IgnorePause, PauseGame},
+    phases::{Buffer, EndInitializePhase},
+    stats::LifecycleStats,
+};
+
+type Flagged = Or<(
+    WithEnabled<InitializeEntity>,
+    WithEnabled<InitializeSubSceneEntity>,
+)>;
+type Flags = AnyOf<(
+    &'static mut InitializeEntity,
+    &'static mut InitializeSubSceneEntity,
+)>;
+
+/// Gathers the entities that wait to be initialized, and runs the group over them.
+pub(crate) struct Initializer {
+    pub buffer: Buffer,
+    spawned: FlagScan<InitializeEntity>,
+    loaded: FlagScan<InitializeSubSceneEntity>,
+    ignoring_pause: QueryState<Entity, (Flagged, With<IgnorePause>)>,
+    shown: ShownEntities,
+    flags: SystemState<Initializing<'static, 'static, Flags>>,
+    slot: PassSlot<InitializeSystemGroup>,
+    pass: Pass<InitializeSystemGroup>,
+    flagged: Vec<Entity>,
+}
+
+impl Initializer {
+    pub fn new(world: &mut World) -> Self {
+        Self {
+            buffer: Buffer::serve::<EndInitializePhase>(world),
+            spawned: FlagScan::new(world),
+            loaded: FlagScan::new(world),
+            ignoring_pause: hidden::including_hidden(world, QueryState::new),
+            shown: ShownEntities::default(),
+            slot: PassSlot::serve(world),
+            flags: SystemState::new(world),
+            pass: Pass::default(),
+            flagged: Vec::new(),
+        }
+    }
+
+    /// Whether a pass that began now would take `entity`, if it is flagged.
+    pub fn can_serve(world: &World, entity: EntityRef) -> bool {
+        !hidden::is_hidden(world, entity.archetype())
+            && (!PauseGame::is_full(world) || entity.contains::<IgnorePause>())
+    }
+
+    pub fn audit(&mut self) {
+        self.spawned.audit();
+        self.loaded.audit();
+    }
+
+    /// One pass, if anything is flagged, then the buffer. Returns whether either did anything.
+    pub fn step(&mut self, world: &mut World) -> bool {
+        self.gather(world);
+        self.serve(world)
+    }
+
+    /// A pass over `entities` alone, and the buffer.
+    pub fn step_for(&mut self, world: &mut World, entities: &mut Vec<Entity>) {
+        entities.sort_unstable_by_key(|entity| entity.index_u32());
+        entities.dedup();
+        self.flagged.append(entities);
+        self.fill_pass(world);
+        self.serve(world);
+    }
+
+    /// Whether a step would do anything.
+    pub fn has_work(&mut self, world: &mut World) -> bool {
+        self.gather(world);
+        let has_pass = !core::mem::take(&mut self.pass).entities().is_empty();
+        if has_pass {
+            self.rewind();
+        }
+        has_pass || !self.buffer.queue.is_empty()
+    }
+
+    fn rewind(&mut self) {
+        self.spawned.rewind();
+        self.loaded.rewind();
+    }
+
+    fn gather(&mut self, world: &mut World) {
+        // Showing an entity writes no flag, so the tables would look untouched.
+        if self.shown.any_since_last_call(world) {
+            self.rewind();
+        }
+        if PauseGame::is_full(world) {
+            // A loading screen should not pay each frame for everything that waits behind it.
+            self.flagged.extend(self.ignoring_pause.iter(world));
+            self.rewind();
+        } else {
+            self.loaded.scan(world, &mut self.flagged);
+            let any_loaded = !self.flagged.is_empty();
+            let first_spawned = self.flagged.len();
+            self.spawned.scan(world, &mut self.flagged);
+            if any_loaded && self.flagged.len() > first_spawned {
+                let mut seen = bevy_ecs::entity::EntityHashSet::with_capacity(self.flagged.len());
+                self.flagged.retain(|&entity| seen.insert(entity));
+            }
+        }
+        self.fill_pass(world);
+    }
+
+    fn fill_pass(&mut self, world: &World) {
+        let mut last = None;
+        for &entity in &self.flagged {
+            let Ok(location) = world.entities().get_spawned(entity) else {
+                continue;
+            };
+            let id = location.archetype_id;
+            let is_hidden = match last {
+                Some((archetype, is_hidden)) if archetype == id => is_hidden,
+                _ => {
+                    last.insert((id, hidden::is_hidden(world, &world.archetypes()[id])))
+                        .1
+                }
+            };
+            if !is_hidden {
+                self.pass.push(entity, location, ());
+            }
+        }
+        recycle(&mut self.flagged);
+    }
+
+    fn serve(&mut self, world: &mut World) -> bool {
+        let births = self.pass.entities().len();
+        if births > 0 {
+            world.get_resource_or_init::<LifecycleStats>().births += births as u64;
+            Hooks::tell(
+                world,
+                Happening::PassBegan(GroupKind::Initialize, self.pass.entities()),
+            );
+            let group = InitializeSystemGroup.intern();
+            self.slot.run(world, group, &mut self.pass, |world, pass| {
+                self.spawned.unnoticed(world, |world| {
+                    self.loaded
+                        .unnoticed(world, |world| clear_flags(&mut self.flags, world));
+                });
+                Hooks::tell(
+                    world,
+                    Happening::PassEnded(GroupKind::Initialize, pass.entities()),
+                );
+            });
+        }
+        self.buffer.play(world) | (births > 0)
+    }
+}
+
+fn clear_flags(flags: &mut SystemState<Initializing<'static, 'static, Flags>>, world: &mut World) {
+    let Ok(mut pass) = flags.get_mut(world) else {
+        return;
+    };
+    for (spawned, loaded) in &mut pass {
+        if let Some(mut flag) = spawned.filter(|flag| flag.is_enabled()) {
+            flag.disable();
+        }
+        if let Some(mut flag) = loaded.filter(|flag| flag.is_enabled()) {
+            flag.disable();
+        }
+    }
+}

@@ -1,0 +1,78 @@
+use std::sync::{Arc, PoisonError, RwLock};
+
+use bevy_ecs::{prelude::*, schedule::InternedScheduleLabel};
+
+use super::{Group, Pass};
+
+/// Hands the current pass to systems. A `Res` would conflict with `EntityMut`.
+pub(crate) struct PassSlot<G: Group>(Arc<RwLock<Option<Arc<Pass<G>>>>>);
+
+#[derive(Resource)]
+struct SlotOf<G: Group>(PassSlot<G>);
+
+impl<G: Group> PassSlot<G> {
+    pub fn of(world: &mut World) -> Self {
+        let slot = world.get_resource_or_insert_with(|| SlotOf(Self(Arc::default())));
+        Self(slot.0.0.clone())
+    }
+
+    /// The slot of `G`, for the one who runs its passes. Between passes it holds an empty one.
+    pub fn serve(world: &mut World) -> Self {
+        let slot = Self::of(world);
+        slot.replace(Arc::default());
+        slot
+    }
+
+    /// `None` if nothing runs this group.
+    pub(super) fn current(&self) -> Option<Arc<Pass<G>>> {
+        self.0
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
+    }
+
+    fn replace(&self, pass: Arc<Pass<G>>) -> Option<Arc<Pass<G>>> {
+        self.0
+            .write()
+            .unwrap_or_else(PoisonError::into_inner)
+            .replace(pass)
+    }
+
+    /// Runs `schedule` over `pass`, then `finish` while the pass is still open, and empties it.
+    pub fn run(
+        &self,
+        world: &mut World,
+        schedule: InternedScheduleLabel,
+        pass: &mut Pass<G>,
+        finish: impl FnOnce(&mut World, &Pass<G>),
+    ) {
+        let mut open = None;
+        let mut begin = |may_move| {
+            pass.rows.may_move = may_move;
+            let shared = Arc::new(core::mem::take(pass));
+            open = Some((shared.clone(), self.replace(shared)));
+        };
+        let ran = world.try_schedule_scope(schedule, |world, schedule| {
+            begin(may_move_rows(schedule));
+            schedule.run(world);
+        });
+        if ran.is_err() {
+            begin(false);
+        }
+        let Some((shared, Some(empty))) = open else {
+            return;
+        };
+        finish(world, &shared);
+        self.replace(empty);
+        *pass = Arc::into_inner(shared).unwrap_or_default();
+        pass.clear();
+    }
+}
+
+fn may_move_rows(schedule: &Schedule) -> bool {
+    let Ok(mut systems) = schedule.systems_with_access() else {
+        return true;
+    };
+    schedule.is_changed()
+        || systems.any(|(_, system)| system.has_deferred() || system.access().is_exclusive())
+}

@@ -1,0 +1,240 @@
+//! Templates that are stamped into the world.
+
+mod stamp;
+
+use std::sync::Arc;
+
+use bevy_ecs::{bundle::NoBundleEffect, prelude::*};
+
+use crate::buffer::{PhaseWriter, Placeholder};
+use stamp::{Owners, Stamp};
+
+/// A template of entities: a root, with children and linked parts.
+///
+/// A prefab is a value and lives outside the world, so gameplay never sees it. Keep it in a
+/// resource or a component; cloning is cheap. Every entity of an instance comes out with
+/// `InitializeEntity` enabled, and holds clones of the template's components, so handles to
+/// shared resources stay shared.
+#[derive(Clone)]
+pub struct Prefab(Arc<Template>);
+
+#[derive(Clone)]
+struct Template {
+    /// Owners come before what they own.
+    parts: Vec<Part>,
+    references: Vec<Reference>,
+}
+
+#[derive(Clone)]
+struct Part {
+    bundle: Arc<dyn Stamp>,
+    owner: Option<(usize, Tie)>,
+}
+
+#[derive(Clone, Copy)]
+enum Tie {
+    Child,
+    Linked,
+}
+
+type InsertReference = dyn Fn(&mut World, Entity, &PrefabParts) + Send + Sync;
+
+/// Components that name other parts, and so are built for each instance.
+#[derive(Clone)]
+struct Reference {
+    part: usize,
+    /// The parts of the prefab that it was written for, which may since have been nested.
+    scope: core::ops::Range<usize>,
+    insert: Arc<InsertReference>,
+}
+
+/// Names one entity of a [`Prefab`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PrefabPart(usize);
+
+impl PrefabPart {
+    /// The prefab's root.
+    pub const ROOT: Self = Self(0);
+}
+
+/// The entities of one instance of a [`Prefab`].
+pub struct PrefabParts<'a> {
+    /// For each part, its entity in every instance.
+    columns: &'a [Vec<Entity>],
+    instance: usize,
+}
+
+impl PrefabParts<'_> {
+    /// The entity that `part` became.
+    ///
+    /// # Panics
+    ///
+    /// If the prefab has no such part.
+    pub fn get(&self, part: PrefabPart) -> Entity {
+        self.columns.get(part.0).expect(FOREIGN_PART)[self.instance]
+    }
+}
+
+const FOREIGN_PART: &str = "this `PrefabPart` is from another prefab. Use one that this prefab's `add_child` or \
+     `add_linked` returned";
+
+impl Prefab {
+    /// A prefab of one entity.
+    pub fn new(bundle: impl Bundle<Effect: NoBundleEffect> + Clone) -> Self {
+        let root = Part {
+            bundle: Arc::new(bundle),
+            owner: None,
+        };
+        Self(Arc::new(Template {
+            parts: vec![root],
+            references: Vec::new(),
+        }))
+    }
+
+    /// Adds `child` under the root, and returns the name of its root here.
+    pub fn add_child(&mut self, child: Prefab) -> PrefabPart {
+        self.add(&child, Tie::Child)
+    }
+
+    /// Adds `member`, `LinkedTo` the root, and returns the name of its root here.
+    pub fn add_linked(&mut self, member: Prefab) -> PrefabPart {
+        self.add(&member, Tie::Linked)
+    }
+
+    /// [`Self::add_child`], for a chain of calls.
+    #[must_use]
+    pub fn with_child(mut self, child: Prefab) -> Self {
+        self.add_child(child);
+        self
+    }
+
+    /// [`Self::add_linked`], for a chain of calls.
+    #[must_use]
+    pub fn with_linked(mut self, member: Prefab) -> Self {
+        self.add_linked(member);
+        self
+    }
+
+    /// Gives `part` components that name other parts. In each instance they name its own:
+    /// `ship.insert_with(PrefabPart::ROOT, move |parts| MainGun(parts.get(gun)))`.
+    ///
+    /// # Panics
+    ///
+    /// If the prefab has no such part.
+    pub fn insert_with<B: Bundle>(
+        &mut self,
+        part: PrefabPart,
+        build: impl Fn(&PrefabParts) -> B + Send + Sync + 'static,
+    ) -> &mut Self {
+        let template = Arc::make_mut(&mut self.0);
+        assert!(part.0 < template.parts.len(), "{FOREIGN_PART}");
+        template.references.push(Reference {
+            part: part.0,
+            scope: 0..template.parts.len(),
+            insert: Arc::new(move |world, entity, parts| {
+                if let Ok(mut entity) = world.get_entity_mut(entity) {
+                    entity.insert(build(parts));
+                }
+            }),
+        });
+        self
+    }
+
+    fn add(&mut self, other: &Prefab, tie: Tie) -> PrefabPart {
+        let template = Arc::make_mut(&mut self.0);
+        let offset = template.parts.len();
+        template.parts.extend(other.0.parts.iter().map(|part| {
+            Part {
+                bundle: part.bundle.clone(),
+                owner: Some(
+                    part.owner
+                        .map_or((0, tie), |(owner, tie)| (owner + offset, tie)),
+                ),
+            }
+        }));
+        template
+            .references
+            .extend(other.0.references.iter().map(|reference| Reference {
+                part: reference.part + offset,
+                scope: reference.scope.start + offset..reference.scope.end + offset,
+                insert: reference.insert.clone(),
+            }));
+        PrefabPart(offset)
+    }
+
+    /// Spawns one instance, and inserts `overrides` on its root.
+    pub(crate) fn instantiate(&self, world: &mut World, overrides: impl Bundle) -> Entity {
+        let root = self.stamp(world, 1)[0];
+        if let Ok(mut root) = world.get_entity_mut(root) {
+            root.insert(overrides);
+        }
+        root
+    }
+
+    pub(crate) fn instantiate_batch<B: Bundle<Effect: NoBundleEffect>>(
+        &self,
+        world: &mut World,
+        overrides: Vec<B>,
+    ) -> Vec<Entity> {
+        let roots = self.stamp(world, overrides.len());
+        if world
+            .register_bundle::<B>()
+            .explicit_components()
+            .is_empty()
+        {
+            return roots;
+        }
+        // An observer may have despawned a root, which leaves nothing to override.
+        let _ = world.try_insert_batch(roots.iter().copied().zip(overrides));
+        roots
+    }
+
+    /// Spawns each part for all instances at once, and returns the roots.
+    fn stamp(&self, world: &mut World, instances: usize) -> Vec<Entity> {
+        let mut columns: Vec<Vec<Entity>> = Vec::with_capacity(self.0.parts.len());
+        for part in &self.0.parts {
+            let owners = match part.owner {
+                None => Owners::None(instances),
+                Some((owner, Tie::Child)) => Owners::Parents(&columns[owner]),
+                Some((owner, Tie::Linked)) => Owners::Linked(&columns[owner]),
+            };
+            columns.push(part.bundle.stamp(world, owners));
+        }
+        for reference in &self.0.references {
+            for (instance, &entity) in columns[reference.part].iter().enumerate() {
+                let columns = &columns[reference.scope.clone()];
+                (reference.insert)(world, entity, &PrefabParts { columns, instance });
+            }
+        }
+        columns.swap_remove(0)
+    }
+}
+
+impl core::fmt::Debug for Prefab {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_struct("Prefab")
+            .field("parts", &self.0.parts.len())
+            .finish_non_exhaustive()
+    }
+}
+
+impl PhaseWriter {
+    /// Spawns an instance of `prefab`. `overrides` adds to or replaces its root's components.
+    pub fn instantiate(&mut self, prefab: &Prefab, overrides: impl Bundle) -> Placeholder {
+        let prefab = prefab.clone();
+        self.record_spawn(move |playback| Some(prefab.instantiate(playback.world, overrides)))
+    }
+
+    /// Spawns an instance for each of `overrides`. This is the fastest way to spawn many.
+    pub fn instantiate_batch<B: Bundle<Effect: NoBundleEffect>>(
+        &mut self,
+        prefab: &Prefab,
+        overrides: impl IntoIterator<Item = B>,
+    ) {
+        let overrides: Vec<B> = overrides.into_iter().collect();
+        if !overrides.is_empty() {
+            let prefab = prefab.clone();
+            self.queue(move |world: &mut World| drop(prefab.instantiate_batch(world, overrides)));
+        }
+    }
+}

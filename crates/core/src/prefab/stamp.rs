@@ -1,0 +1,59 @@
+use bevy_ecs::{bundle::NoBundleEffect, prelude::*};
+
+use crate::{destroy::LinkedTo, initialize::InitializeEntity};
+
+/// Who owns each of the entities to stamp.
+#[derive(Clone, Copy)]
+pub(super) enum Owners<'a> {
+    /// This many roots.
+    None(usize),
+    Parents(&'a [Entity]),
+    Linked(&'a [Entity]),
+}
+
+/// A bundle whose type is known only to itself, so that it can be spawned as one typed batch.
+pub(super) trait Stamp: Send + Sync {
+    fn stamp(&self, world: &mut World, owners: Owners) -> Vec<Entity>;
+}
+
+impl<B: Bundle<Effect: NoBundleEffect> + Clone> Stamp for B {
+    fn stamp(&self, world: &mut World, owners: Owners) -> Vec<Entity> {
+        let flag = world.register_component::<InitializeEntity>();
+        // A bundle may not name a component twice.
+        if !world
+            .register_bundle::<B>()
+            .explicit_components()
+            .contains(&flag)
+        {
+            return spawn(world, &(self.clone(), InitializeEntity::default()), owners);
+        }
+        let entities = spawn(world, self, owners);
+        for &entity in &entities {
+            if let Some(mut flag) = world.get_mut::<InitializeEntity>(entity) {
+                flag.set_if_neq(InitializeEntity::default());
+            }
+        }
+        entities
+    }
+}
+
+fn spawn<B>(world: &mut World, bundle: &B, owners: Owners) -> Vec<Entity>
+where
+    B: Bundle<Effect: NoBundleEffect> + Clone,
+{
+    match owners {
+        Owners::None(count) => world
+            .spawn_batch((0..count).map(|_| bundle.clone()))
+            .collect(),
+        Owners::Parents(owners) => world
+            .spawn_batch(owners.iter().map(|&owner| (bundle.clone(), ChildOf(owner))))
+            .collect(),
+        Owners::Linked(owners) => world
+            .spawn_batch(
+                owners
+                    .iter()
+                    .map(|&owner| (bundle.clone(), LinkedTo(owner))),
+            )
+            .collect(),
+    }
+}

@@ -1,0 +1,20 @@
+//! Running totals.
+
+use bevy_ecs::prelude::*;
+
+/// What the lifecycle has done in this world so far.
+#[derive(Resource, Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LifecycleStats {
+    /// Entities that have been through `InitializeSystemGroup`.
+    pub births: u64,
+    /// Entities that have been through `DestroySystemGroup`.
+    pub deaths: u64,
+    /// Rounds that had something to do.
+    pub rounds: u64,
+    /// Times that work was left for later because the rounds ran out.
+    pub round_limit_hits: u64,
+    /// Phase commands that were dropped, because their target was gone or was a placeholder from
+    /// elsewhere.
+    pub dropped_commands: u64,
+}

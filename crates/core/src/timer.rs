@@ -1,0 +1,228 @@
+//! Destruction after a time.
+
+use core::{any::type_name, marker::PhantomData};
+
+use bevy_app::{App, Plugin};
+use bevy_ecs::{
+    component::{ComponentId, Mutable, RequiredComponentsError},
+    prelude::*,
+    schedule::{InternedScheduleLabel, ScheduleLabel},
+    system::SystemParam,
+};
+use bevy_time::Time;
+
+use crate::{
+    death::DestroyReason,
+    destroy_flag::DestroyEntity,
+    enableable::Enableable,
+    frame::BeginSimulationSystemGroup,
+    hidden,
+    order::OrderLast,
+    pause::{IgnorePause, PauseGame},
+    setup::Installed,
+};
+
+/// Rows counted at once, so that the loop vectorises.
+const CHUNK: usize = 64;
+
+/// A component that is one `f32`: the seconds that its entity has left.
+///
+/// Implement it with `#[derive(Countdown)]`, and add a [`DestroyTimer`] for it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be counted down",
+    note = "make it a struct of one `f32`, and add `#[derive(Component, Countdown)]`"
+)]
+pub trait Countdown: Component<Mutability = Mutable> {
+    /// The seconds that are left.
+    fn remaining(&self) -> f32;
+
+    /// Sets the seconds that are left.
+    fn set_remaining(&mut self, seconds: f32);
+}
+
+/// The set of every [`DestroyTimer`]'s system.
+///
+/// In `BeginSimulationSystemGroup` it is inside [`OrderLast`].
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct DestroyTimerSystems;
+
+/// A plugin that counts `T` down to zero and then marks its entity for destruction.
+///
+/// An entity with a `T` participates. Zero, negative and NaN expire at the next tick, and infinity
+/// never does. A mark that is cancelled comes back at the next tick unless `T` is reset or
+/// removed. Timers stand still in a pause and on hidden entities.
+///
+/// # Accuracy
+///
+/// Each tick rounds to `f32`. At 60 ticks a second, a timer of a minute is off by less than
+/// 0.01 s, and one of an hour by less than 15 s. From 2<sup>19</sup> s, about six days, a tick is
+/// too small to change the value. For long times, store the moment at which they end.
+pub struct DestroyTimer<T> {
+    schedule: Option<InternedScheduleLabel>,
+    countdown: PhantomData<fn() -> T>,
+}
+
+impl<T: Countdown> Default for DestroyTimer<T> {
+    /// Ticks at the end of `BeginSimulationSystemGroup`.
+    fn default() -> Self {
+        Self::in_schedule(BeginSimulationSystemGroup)
+    }
+}
+
+impl<T: Countdown> DestroyTimer<T> {
+    /// Ticks in `schedule`, by its clock. In `FixedUpdate`, that is the fixed step.
+    pub fn in_schedule(schedule: impl ScheduleLabel) -> Self {
+        Self {
+            schedule: Some(schedule.intern()),
+            countdown: PhantomData,
+        }
+    }
+
+    /// Ticks only when a system of yours calls [`Countdowns::tick`].
+    pub fn manual() -> Self {
+        Self {
+            schedule: None,
+            countdown: PhantomData,
+        }
+    }
+}
+
+impl<T: Countdown> Plugin for DestroyTimer<T> {
+    fn build(&self, app: &mut App) {
+        enrol::<T>(app.world_mut());
+        let Some(schedule) = self.schedule else {
+            return;
+        };
+        // Timers only ever enable the flag, and all for one reason, so their order is no matter.
+        let system = tick::<T>
+            .in_set(DestroyTimerSystems)
+            .ambiguous_with(DestroyTimerSystems);
+        app.add_systems(schedule, system);
+        if schedule == BeginSimulationSystemGroup.intern() {
+            // They look at the pause by themselves.
+            let timers = DestroyTimerSystems.in_set(OrderLast).in_set(IgnorePause);
+            app.configure_sets(schedule, timers);
+        }
+    }
+
+    fn finish(&self, app: &mut App) {
+        assert!(
+            app.world().contains_resource::<Installed>(),
+            "`{}` marks entities that nothing would destroy. Add `LifecyclePlugins` to the app",
+            type_name::<Self>(),
+        );
+    }
+}
+
+/// The [`Countdown`] types that have a [`DestroyTimer`].
+#[derive(Resource, Default)]
+pub struct TimerTypes(pub Vec<(ComponentId, &'static str, fn(EntityRef) -> Option<f32>)>);
+
+fn enrol<T: Countdown>(world: &mut World) {
+    let id = world.register_component::<T>();
+    let remaining = |entity: EntityRef| entity.get::<T>().map(T::remaining);
+    world
+        .get_resource_or_init::<TimerTypes>()
+        .0
+        .push((id, type_name::<T>(), remaining));
+
+    let required = world.try_register_required_components::<T, DestroyEntity>();
+    if let Err(RequiredComponentsError::ArchetypeExists(_)) = required {
+        // Bevy refuses a new requirement once a `T` has been spawned.
+        world.add_observer(|added: On<Add<T>>, mut commands: Commands| {
+            commands
+                .entity(added.entity)
+                .try_insert_if_new(DestroyEntity::default());
+        });
+        let mut timed = hidden::including_hidden(world, QueryState::<Entity, With<T>>::new);
+        let timed: Vec<_> = timed
+            .iter(world)
+            .map(|e| (e, DestroyEntity::default()))
+            .collect();
+        world.insert_batch_if_new(timed);
+    }
+}
+
+fn tick<T: Countdown>(time: Option<Res<Time>>, mut timers: Countdowns<T>) -> Result {
+    let time = time.ok_or("a `DestroyTimer` needs a clock. Add Bevy's `TimePlugin` to the app")?;
+    timers.tick(time.delta_secs());
+    Ok(())
+}
+
+/// Drives the timers of type `T` with a delta of your own. See [`DestroyTimer::manual`].
+#[derive(SystemParam)]
+pub struct Countdowns<'w, 's, T: Countdown> {
+    timers: Query<'w, 's, (&'static mut T, &'static mut DestroyEntity)>,
+    pause: Option<Res<'w, PauseGame>>,
+}
+
+impl<T: Countdown> Countdowns<'_, '_, T> {
+    /// Takes `seconds` off every timer, unless the game is paused. Negative and NaN count as zero.
+    pub fn tick(&mut self, seconds: f32) {
+        if self.pause.as_ref().is_some_and(|pause| pause.is_paused()) {
+            return;
+        }
+        // Finite, so that infinity stays infinity.
+        let seconds = if seconds > 0.0 {
+            seconds.min(f32::MAX)
+        } else {
+            0.0
+        };
+        if let Ok(tables) = self.timers.contiguous_iter_mut() {
+            for (timers, flags) in tables {
+                tick_slice(timers, flags, seconds);
+            }
+            return;
+        }
+        // A sparse `T`, or a sparse disabling component, leaves no slices to walk.
+        for (mut timer, mut flag) in &mut self.timers {
+            if count_down(&mut *timer, seconds) && !flag.is_enabled() {
+                flag.mark(DestroyReason::Timer);
+            }
+        }
+    }
+}
+
+fn tick_slice<T: Countdown>(
+    mut timers: ContiguousMut<T>,
+    mut flags: ContiguousMut<DestroyEntity>,
+    seconds: f32,
+) {
+    timers.mark_all_as_changed();
+    let mut tick_chunk = |first: usize, chunk: &mut [T]| {
+        if chunk
+            .iter_mut()
+            .fold(false, |any, timer| any | count_down(timer, seconds))
+        {
+            mark_expired(chunk, first, &mut flags);
+        }
+    };
+    let (chunks, rest) = timers.bypass_change_detection().as_chunks_mut::<CHUNK>();
+    for (index, chunk) in chunks.iter_mut().enumerate() {
+        tick_chunk(index * CHUNK, chunk);
+    }
+    tick_chunk(chunks.len() * CHUNK, rest);
+}
+
+/// Returns whether the timer has run out.
+#[inline]
+fn count_down<T: Countdown>(timer: &mut T, seconds: f32) -> bool {
+    let left = timer.remaining() - seconds;
+    let is_running = left > 0.0;
+    timer.set_remaining(if is_running { left } else { 0.0 });
+    !is_running
+}
+
+#[inline(never)]
+fn mark_expired<T: Countdown>(
+    timers: &[T],
+    first: usize,
+    flags: &mut ContiguousMut<DestroyEntity>,
+) {
+    for (row, timer) in (first..).zip(timers) {
+        if timer.remaining() == 0.0 && !flags[row].is_enabled() {
+            // A slice of one, so that only this row shows as changed.
+            flags.reborrow().slice(row as u32..row as u32 + 1)[0].mark(DestroyReason::Timer);
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! One birth and one death for every Bevy entity: at known points of the frame, in the same order
+//! on every run.
+//!
+//! Add [`LifecyclePlugins`] and import the [`prelude`].
+
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
+mod plugins;
+pub mod prelude;
+
+pub use bevy_lifespan_core::api::*;
+#[cfg(feature = "harness")]
+pub use bevy_lifespan_harness::*;
+pub use bevy_lifespan_macros::{Countdown, Enableable};
+pub use plugins::LifecyclePlugins;
