@@ -1,11 +1,13 @@
 //! One birth and one death for every Bevy entity: at known points of the frame, in the same order
 //! on every run.
 //!
-//! Add [`LifecyclePlugins`] and import the [`prelude`].
+//! Add [`LifecyclePlugins`] and import the [`prelude`]. The [`guide`] starts with a first game.
 
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
+#[cfg(any(doc, doctest))]
+pub mod guide;
 mod plugins;
 pub mod prelude;
 

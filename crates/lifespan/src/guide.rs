@@ -1,0 +1,20 @@
+//! The manual, one page a module. Start with [`first_game`].
+
+#[doc = include_str!("../docs/guide.md")]
+pub mod first_game {}
+
+#[doc = include_str!("../docs/frame.md")]
+pub mod frame {}
+
+#[doc = include_str!("../docs/guarantees.md")]
+pub mod guarantees {}
+
+#[doc = include_str!("../docs/buffers.md")]
+pub mod buffers {}
+
+#[doc = include_str!("../docs/gameplay.md")]
+pub mod gameplay {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+mod readme {}
