@@ -5,6 +5,7 @@ use core::{
 
 use bevy_app::{App, Plugin, Plugins, PluginsState, TaskPoolPlugin};
 use bevy_lifespan_core::LifecyclePlugin;
+use bevy_lifespan_inspect::{InspectExt, Trace, TracePlugin};
 use bevy_time::{Real, Time, TimePlugin, TimeUpdateStrategy};
 
 /// A headless [`App`] with manual time, for testing a game. It derefs to the app.
@@ -17,13 +18,15 @@ impl Harness {
     /// exactly one.
     pub const FRAME: Duration = Duration::from_micros(15_625);
 
-    /// Wraps `plugins`, and adds the lifecycle, time and task pools where they have not.
+    /// Wraps `plugins`, and adds the lifecycle, time, task pools and a [`TracePlugin`] where they
+    /// have not.
     pub fn new<M>(plugins: impl Plugins<M>) -> Self {
         let mut harness = Self { app: App::new() };
         harness.app.add_plugins(plugins);
         harness.ensure::<TaskPoolPlugin>();
         harness.ensure::<TimePlugin>();
         harness.ensure::<LifecyclePlugin>();
+        harness.ensure::<TracePlugin>();
         // Bevy's first update only starts the clock, which would make the first frame last no time.
         let mut clock = harness.app.world_mut().resource_mut::<Time<Real>>();
         clock.update_with_duration(Duration::ZERO);
@@ -34,6 +37,15 @@ impl Harness {
         if !self.app.is_plugin_added::<P>() {
             self.app.add_plugins(P::default());
         }
+    }
+
+    /// What has happened so far.
+    ///
+    /// # Panics
+    ///
+    /// If the app's world has been cleared or replaced.
+    pub fn trace(&self) -> &Trace {
+        (self.app.world().trace()).expect("the harness's world has lost its recorder")
     }
 
     /// Runs one frame of [`Self::FRAME`].

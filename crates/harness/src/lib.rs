@@ -1,5 +1,9 @@
 //! The test harness of `bevy_lifespan`. Games depend on that crate, which re-exports this one.
 
+mod assertions;
 mod harness;
+mod milestone;
 
+pub use assertions::Checkpoint;
 pub use harness::Harness;
+pub use milestone::{Milestone, Subject};

@@ -14,5 +14,7 @@ pub mod prelude;
 pub use bevy_lifespan_core::api::*;
 #[cfg(feature = "harness")]
 pub use bevy_lifespan_harness::*;
+#[cfg(feature = "inspect")]
+pub use bevy_lifespan_inspect::api::*;
 pub use bevy_lifespan_macros::{Countdown, Enableable};
 pub use plugins::LifecyclePlugins;

@@ -1,0 +1,130 @@
+use bevy_ecs::{entity::EntityHashSet, prelude::*, resource::IsResource, system::SystemIdMarker};
+use bevy_lifespan_inspect::{
+    EntityLabel, TraceEvent, TraceEventKind,
+    internal::{catch_up, list},
+};
+
+use crate::{Harness, Milestone};
+
+/// The entities of a game at one moment, for [`Harness::assert_no_leaks`].
+#[derive(Clone, Debug)]
+pub struct Checkpoint {
+    entities: EntityHashSet,
+    frame: u32,
+}
+
+/// Each assertion panics with the entities at fault and the trace around them.
+impl Harness {
+    /// Asserts that the milestones happened in this order. Anything may come between them.
+    ///
+    /// The entities of one pass are in an order that repeats from run to run, but that follows
+    /// their storage and not the order in which they were spawned or marked.
+    #[track_caller]
+    pub fn assert_order(&mut self, milestones: impl IntoIterator<Item = Milestone>) -> &mut Self {
+        catch_up(self.world_mut());
+        let milestones: Vec<_> = milestones.into_iter().collect();
+        let mut events = self.trace().events();
+        let is_missing = |milestone: &Milestone| !events.any(|event| milestone.is(event));
+        let missing = milestones.iter().position(is_missing);
+        drop(events);
+        let Some(at) = missing else { return self };
+
+        let missing = &milestones[at];
+        let events = || self.trace().events();
+        let problem = match events().rfind(|event| missing.is(event)) {
+            Some(early) => format!(
+                "expected {missing} after {}, but it did not happen after that. It last happened \
+                 in {early}",
+                milestones[at - 1],
+            ),
+            None => format!("expected {missing}, but the trace does not have it"),
+        };
+        let pair = &milestones[at.saturating_sub(1)..=at];
+        let about = events().filter(|event| pair.iter().any(|one| one.is_about(event)));
+        self.fail(&problem, about.filter_map(TraceEvent::entity))
+    }
+
+    /// Asserts that no entity has been initialized twice, and that each one that was initialized
+    /// and is gone had its clean-up.
+    ///
+    /// It also fails if the trace has dropped events, since it could then miss a fault.
+    #[track_caller]
+    pub fn assert_once_each(&mut self) -> &mut Self {
+        catch_up(self.world_mut());
+        let trace = self.trace();
+        assert!(
+            trace.dropped() == 0,
+            "the trace has dropped {} events, so it cannot show that each entity was served \
+             once. Add `TracePlugin::default().with_capacity(..)` with room for all",
+            trace.dropped(),
+        );
+        let (mut born, mut served) = (EntityHashSet::new(), EntityHashSet::new());
+        let (mut firsts, mut repeats) = (Vec::new(), Vec::new());
+        for event in trace.events() {
+            match (event.entity(), event.kind()) {
+                (Some(entity), TraceEventKind::Birth) if born.insert(entity) => firsts.push(event),
+                (_, TraceEventKind::Birth) => repeats.extend(event.label()),
+                (Some(entity), &TraceEventKind::Death { cleaned_up, .. }) if cleaned_up => {
+                    served.insert(entity);
+                }
+                _ => {}
+            }
+        }
+        repeats.retain(|label| born.remove(&label.entity));
+        let entities = self.world().entities();
+        let is_lost = |entity| !served.contains(&entity) && !entities.contains_spawned(entity);
+        firsts.retain(|birth| birth.entity().is_some_and(is_lost));
+        let lost: Vec<_> = firsts.into_iter().filter_map(TraceEvent::label).collect();
+
+        let faults = [
+            ("initialized more than once", &repeats),
+            ("initialized, and gone with no clean-up", &lost),
+        ];
+        let problems: Vec<_> = (faults.iter().filter(|(_, labels)| !labels.is_empty()))
+            .map(|(fault, labels)| format!("{fault}: {}", list(*labels)))
+            .collect();
+        if !problems.is_empty() {
+            let entities = repeats.iter().chain(&lost).map(|label| label.entity);
+            self.fail(&problems.join("\n"), entities);
+        }
+        self
+    }
+
+    /// Notes which entities exist now.
+    pub fn checkpoint(&self) -> Checkpoint {
+        Checkpoint {
+            entities: self.game_entities().collect(),
+            frame: self.trace().frame(),
+        }
+    }
+
+    /// Asserts that every entity spawned since `checkpoint` is gone again, whether or not it
+    /// participates. Hidden entities and observers count; resources and registered systems do not.
+    #[track_caller]
+    pub fn assert_no_leaks(&mut self, checkpoint: &Checkpoint) -> &mut Self {
+        catch_up(self.world_mut());
+        let is_new = |entity: &Entity| !checkpoint.entities.contains(entity);
+        let leaked: Vec<_> = self.game_entities().filter(is_new).collect();
+        if !leaked.is_empty() {
+            let labels = leaked.iter().map(|&e| EntityLabel::new(self.world(), e));
+            let problem = format!(
+                "spawned since the checkpoint after frame {}, and still there: {}",
+                checkpoint.frame,
+                list(labels),
+            );
+            self.fail(&problem, leaked);
+        }
+        self
+    }
+
+    fn game_entities(&self) -> impl Iterator<Item = Entity> {
+        (self.world().iter_entities())
+            .filter(|e| !e.contains::<IsResource>() && !e.contains::<SystemIdMarker>())
+            .map(|entity| entity.id())
+    }
+
+    #[track_caller]
+    fn fail(&self, problem: &str, entities: impl IntoIterator<Item = Entity>) -> ! {
+        panic!("{problem}\n\ntrace:\n{}", self.trace().excerpt(entities))
+    }
+}

@@ -1,0 +1,84 @@
+use core::fmt;
+
+use bevy_ecs::prelude::*;
+use bevy_lifespan_inspect::{TraceEvent, TraceEventKind};
+
+/// Whom a [`Milestone`] is about. An [`Entity`] or a name converts into it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Subject {
+    /// That entity.
+    Entity(Entity),
+    /// Any entity with that [`Name`].
+    Named(String),
+}
+
+impl From<Entity> for Subject {
+    fn from(entity: Entity) -> Self {
+        Self::Entity(entity)
+    }
+}
+
+impl From<&str> for Subject {
+    fn from(name: &str) -> Self {
+        Self::Named(name.into())
+    }
+}
+
+/// A point in an entity's life, for `Harness::assert_order`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Milestone {
+    subject: Subject,
+    step: Step,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Step {
+    Birth,
+    Death,
+}
+
+impl Milestone {
+    /// It went through `InitializeSystemGroup`.
+    pub fn birth(subject: impl Into<Subject>) -> Self {
+        Self::new(subject, Step::Birth)
+    }
+
+    /// The lifecycle despawned it. A direct despawn does not count.
+    pub fn death(subject: impl Into<Subject>) -> Self {
+        Self::new(subject, Step::Death)
+    }
+
+    fn new(subject: impl Into<Subject>, step: Step) -> Self {
+        let subject = subject.into();
+        Self { subject, step }
+    }
+
+    pub(crate) fn is_about(&self, event: &TraceEvent) -> bool {
+        match &self.subject {
+            Subject::Entity(entity) => event.entity() == Some(*entity),
+            Subject::Named(name) => event.name() == Some(name),
+        }
+    }
+
+    pub(crate) fn is(&self, event: &TraceEvent) -> bool {
+        let is_step = match self.step {
+            Step::Birth => matches!(event.kind(), TraceEventKind::Birth),
+            Step::Death => matches!(event.kind(), TraceEventKind::Death { .. }),
+        };
+        is_step && self.is_about(event)
+    }
+}
+
+impl fmt::Display for Milestone {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let step = match self.step {
+            Step::Birth => "birth",
+            Step::Death => "death",
+        };
+        match &self.subject {
+            Subject::Entity(entity) => write!(f, "the {step} of {entity}"),
+            Subject::Named(name) => write!(f, "the {step} of {name:?}"),
+        }
+    }
+}

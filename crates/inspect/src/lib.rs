@@ -1,0 +1,24 @@
+//! The doctor and the trace of `bevy_lifespan`. Games depend on that crate, which re-exports this
+//! one.
+
+mod ext;
+mod label;
+mod population;
+mod trace;
+
+pub use api::*;
+
+/// What `bevy_lifespan` re-exports.
+pub mod api {
+    pub use crate::{
+        ext::InspectExt,
+        label::EntityLabel,
+        trace::{LifecycleGroup, Trace, TraceEvent, TraceEventKind, TracePlugin},
+    };
+}
+
+/// What the other `bevy_lifespan` crates build on. It changes with them, and is not for games.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::{label::list, trace::catch_up};
+}

@@ -1,0 +1,332 @@
+mod despawns;
+
+use bevy_app::{App, Main};
+use bevy_ecs::{
+    archetype::ArchetypeId, change_detection::Tick, component::ComponentId, prelude::*,
+    world::DeferredWorld,
+};
+use bevy_lifespan_core::{
+    PauseGame,
+    internal::{Doomed, Happening, Hooks, Standing, systems_of},
+};
+use bevy_platform::time::Instant;
+use fixedbitset::FixedBitSet;
+
+use super::{
+    LifecycleGroup, Trace, TraceEvent, TraceEventKind, TracePlugin, names::Names, plugin::Filter,
+};
+use crate::population::Population;
+use despawns::Despawns;
+
+/// Holds the recorder on the entity of the [`Hooks`] resource. A resource of its own would take
+/// an entity id, and so change every later one.
+#[derive(Component)]
+struct Slot(Option<Box<Recorder>>);
+
+/// Turns what the lifecycle tells its listeners into a [`Trace`].
+pub(crate) struct Recorder {
+    pub trace: Trace,
+    despawns: Despawns,
+    started: Instant,
+    filter: Option<Filter>,
+    /// The indices of the entities that the filter accepted at birth.
+    followed: FixedBitSet,
+    names: Names,
+    population: Population,
+    /// When the passes and playbacks that have not ended began. They can nest.
+    open: Vec<(u64, Tick)>,
+}
+
+/// Records what has happened since the recorder last looked, such as a despawn between frames.
+pub fn catch_up(world: &mut World) {
+    Recorder::with(world.into(), Recorder::catch_up);
+}
+
+fn begin_frame(world: &mut World) {
+    Recorder::with(world.into(), |recorder, world| {
+        recorder.catch_up(world);
+        // A panic may have left some.
+        recorder.open.clear();
+        recorder.trace.frame = recorder.trace.frame.saturating_add(1);
+    });
+}
+
+impl Recorder {
+    /// Adds a recorder with the default settings, unless there is one.
+    pub fn install(app: &mut App) {
+        let world = app.world_mut();
+        if Self::of(world).is_some() {
+            return;
+        }
+        (world.get_resource_or_init::<Hooks>().listeners).push(|world, happening| {
+            Self::with(world, |recorder, world| recorder.listen(world, happening));
+        });
+        let mut recorder = Self {
+            trace: Trace::default(),
+            despawns: Despawns::new(world),
+            started: Instant::now(),
+            filter: None,
+            followed: FixedBitSet::new(),
+            names: Names::default(),
+            population: Population::default(),
+            open: Vec::new(),
+        };
+        recorder.configure(&TracePlugin::default());
+        if let Some(host) = world.resource_entity::<Hooks>() {
+            world.entity_mut(host).insert(Slot(Some(recorder.into())));
+        }
+        let around_frame = (
+            begin_frame.before(Main::run_main),
+            catch_up.after(Main::run_main),
+        );
+        app.add_systems(Main, around_frame.ambiguous_with_all());
+    }
+
+    pub fn of(world: &World) -> Option<&Self> {
+        let slot = world.get::<Slot>(world.resource_entity::<Hooks>()?)?;
+        slot.0.as_deref()
+    }
+
+    pub(super) fn with(mut world: DeferredWorld, work: impl FnOnce(&mut Self, &World)) {
+        let swap = |world: &mut DeferredWorld, recorder| {
+            let host = world.resource_entity::<Hooks>()?;
+            core::mem::replace(&mut world.get_mut::<Slot>(host)?.0, recorder)
+        };
+        if let Some(mut recorder) = swap(&mut world, None) {
+            // A user's filter may panic, which must not lose the trace.
+            let work = core::panic::AssertUnwindSafe(|| work(&mut recorder, &world));
+            let outcome = std::panic::catch_unwind(work);
+            swap(&mut world, Some(recorder));
+            outcome.unwrap_or_else(|payload| std::panic::resume_unwind(payload));
+        }
+    }
+
+    pub(super) fn configure(&mut self, settings: &TracePlugin) {
+        self.trace.set_capacity(settings.capacity);
+        self.trace.is_narrowed |= settings.filter.is_some();
+        self.filter.clone_from(&settings.filter);
+    }
+
+    fn catch_up(&mut self, world: &World) {
+        self.record_despawns(world);
+        self.trace.note_population(|| self.population.count(world));
+    }
+
+    fn listen(&mut self, world: &World, happening: &Happening) {
+        match *happening {
+            Happening::PassBegan(..) | Happening::PlaybackBegan => {
+                self.record_despawns(world);
+                self.open.push((self.now(), world.read_change_tick()));
+            }
+            Happening::PassEnded(group, entities) => {
+                self.record_pass(world, LifecycleGroup::of(group), entities);
+            }
+            Happening::PlaybackEnded {
+                phase,
+                commands,
+                dropped,
+            } => {
+                self.end_span(TraceEventKind::Playback {
+                    phase: without_module(phase),
+                    commands: commands as u32,
+                    dropped: dropped as u32,
+                });
+            }
+            Happening::Despawning(doomed) => self.record_deaths(world, doomed),
+            Happening::RoundLimitHit => self.record(TraceEventKind::RoundLimit),
+            Happening::PauseChanged => {
+                let pause = world.get_resource::<PauseGame>();
+                let holds = pause.into_iter().flat_map(PauseGame::holders);
+                let holds = holds.map(|(holder, mode)| (holder.clone(), mode));
+                self.record(TraceEventKind::Pause(holds.collect()));
+            }
+        }
+    }
+
+    fn now(&self) -> u64 {
+        self.started.elapsed().as_nanos() as u64
+    }
+
+    #[inline]
+    fn event(&self, nanos: u64, kind: TraceEventKind) -> TraceEvent {
+        TraceEvent {
+            frame: self.trace.frame,
+            seconds_taken: 0.0,
+            nanos,
+            entity: None,
+            name: None,
+            subscene: None,
+            kind,
+        }
+    }
+
+    fn record(&mut self, kind: TraceEventKind) {
+        self.trace.push(self.event(self.now(), kind));
+    }
+
+    /// Returns the change tick at which the span began.
+    fn end_span(&mut self, kind: TraceEventKind) -> Option<Tick> {
+        let (began, tick) = self.open.pop()?;
+        self.trace.push(TraceEvent {
+            seconds_taken: (self.now() - began) as f32 * 1e-9,
+            ..self.event(began, kind)
+        });
+        Some(tick)
+    }
+
+    fn record_pass(&mut self, world: &World, group: LifecycleGroup, entities: &[Entity]) {
+        let pass = TraceEventKind::Pass {
+            group,
+            entities: entities.len() as u32,
+        };
+        if let Some(began) = self.end_span(pass) {
+            self.record_skipped_systems(world, group, began);
+        }
+        if group == LifecycleGroup::Initialize {
+            self.record_births(world, entities);
+        }
+    }
+
+    fn record_skipped_systems(&mut self, world: &World, group: LifecycleGroup, began: Tick) {
+        let schedule = group.schedule();
+        let schedules = world.get_resource::<Schedules>();
+        let systems = schedules.and_then(|all| all.get(schedule)?.systems().ok());
+        let before = Tick::new(began.get().wrapping_sub(1));
+        let now = world.read_change_tick();
+        for (key, system) in systems.into_iter().flatten() {
+            if !system.get_last_run().is_newer_than(before, now)
+                && let Some((label, groups)) = systems_of(world)
+                    .find(|(label, _)| label.key == key && label.schedule == schedule)
+                && !groups.is_empty()
+            {
+                self.record(TraceEventKind::SystemSkipped(label.clone().into()));
+            }
+        }
+    }
+
+    fn record_births(&mut self, world: &World, entities: &[Entity]) {
+        let now = self.now();
+        let mut details = Details::new(world);
+        for &entity in entities {
+            if self.filter.is_some() {
+                if !self.accepts(world, entity) {
+                    continue;
+                }
+                self.followed.grow_and_insert(entity.index_u32() as usize);
+            }
+            let mut event = self.event(now, TraceEventKind::Birth);
+            details.fill(&mut event, entity, &mut self.names);
+            if let Some(name) = &event.name {
+                self.names.remember(entity, name);
+            }
+            self.trace.push(event);
+        }
+    }
+
+    fn record_deaths(&mut self, world: &World, all: &[Doomed]) {
+        self.record_despawns(world);
+        let now = self.now();
+        let mut details = Details::new(world);
+        let mut participants = 0;
+        for doomed in all {
+            let entity = doomed.entity;
+            if doomed.standing != Standing::NotParticipating {
+                participants += 1;
+                self.despawns.expect(entity);
+            }
+            self.names.forget(entity);
+            if self.stop_following(entity) || self.accepts(world, entity) {
+                let death = TraceEventKind::Death {
+                    reason: doomed.death.reason,
+                    origin: doomed.death.origin,
+                    owner: doomed.owner,
+                    cleaned_up: doomed.standing == Standing::Served,
+                };
+                let mut event = self.event(now, death);
+                details.fill(&mut event, entity, &mut self.names);
+                self.trace.push(event);
+            }
+        }
+        // Shutdown may come after the last look at the frame.
+        (self.trace).note_population(|| self.population.count(world).saturating_sub(participants));
+    }
+
+    fn record_despawns(&mut self, world: &World) {
+        for (entity, kind) in self.despawns.read(world) {
+            let event = TraceEvent {
+                entity: Some(entity),
+                name: self.names.forget(entity),
+                ..self.event(self.now(), kind)
+            };
+            if self.stop_following(entity) {
+                self.trace.push(event);
+            }
+        }
+    }
+
+    fn accepts(&self, world: &World, entity: Entity) -> bool {
+        (self.filter.as_ref()).is_none_or(|filter| world.get_entity(entity).is_ok_and(&**filter))
+    }
+
+    /// Returns whether it was followed.
+    #[inline]
+    fn stop_following(&mut self, entity: Entity) -> bool {
+        self.filter.is_none() || take_bit(&mut self.followed, entity)
+    }
+}
+
+/// Clears the bit of `entity`, and returns whether it was set.
+#[inline]
+fn take_bit(set: &mut FixedBitSet, entity: Entity) -> bool {
+    let index = entity.index_u32() as usize;
+    let was_set = set.contains(index);
+    if was_set {
+        set.remove(index);
+    }
+    was_set
+}
+
+fn without_module(type_name: &str) -> &str {
+    let outer = type_name.split('<').next().unwrap_or_default();
+    &type_name[outer.rfind("::").map_or(0, |at| at + 2)..]
+}
+
+/// Reads what events say of an entity. Runs of one archetype that has none of it cost no look-up.
+struct Details<'w> {
+    world: &'w World,
+    wanted: [Option<ComponentId>; 1],
+    last: Option<(ArchetypeId, bool)>,
+}
+
+impl<'w> Details<'w> {
+    fn new(world: &'w World) -> Self {
+        Self {
+            world,
+            wanted: [world.component_id::<Name>()],
+            last: None,
+        }
+    }
+
+    #[inline]
+    fn fill(&mut self, event: &mut TraceEvent, entity: Entity, names: &mut Names) {
+        event.entity = Some(entity);
+        if self.has_any(entity) {
+            event.name = self.world.get(entity).map(|name| names.share(name));
+        }
+    }
+
+    #[inline]
+    fn has_any(&mut self, entity: Entity) -> bool {
+        let Ok(location) = self.world.entities().get_spawned(entity) else {
+            return false;
+        };
+        match self.last {
+            Some((id, has_any)) if id == location.archetype_id => has_any,
+            _ => {
+                let archetype = &self.world.archetypes()[location.archetype_id];
+                let has_any = (self.wanted.iter().flatten()).any(|&id| archetype.contains(id));
+                self.last.insert((archetype.id(), has_any)).1
+            }
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Tests of the doctor, the trace, the timeline page and the harness's assertions.
+
+mod assertions;
+mod recorder;
+mod support;
