@@ -1,0 +1,140 @@
+//! One subject's app, set up to do one workload's step again and again.
+
+use core::time::Duration;
+use std::time::Instant;
+
+use bevy_app::{App, TaskPoolPlugin};
+use bevy_ecs::{prelude::*, schedule::SingleThreadedExecutor, system::BoxedSystem};
+use bevy_lifespan::LifecyclePlugins;
+use bevy_time::{TimePlugin, TimeUpdateStrategy};
+
+/// The seconds of one frame. It is exact in `f32`, so that every subject counts alike.
+pub const FRAME: f32 = 1.0 / 64.0;
+
+/// The app that every subject starts from.
+pub fn plain_app() -> App {
+    let mut app = App::new();
+    let frame = Duration::from_secs_f32(FRAME);
+    app.add_plugins((TaskPoolPlugin::default(), TimePlugin))
+        .insert_resource(TimeUpdateStrategy::ManualDuration(frame));
+    // The clock's first reading has no delta.
+    app.update();
+    app
+}
+
+/// [`plain_app`] with this library.
+pub fn lifecycle_app() -> App {
+    let mut app = plain_app();
+    app.add_plugins(LifecyclePlugins);
+    app
+}
+
+/// Keeps the frame's overhead small and equal. The lifecycle's schedules stay as users get them.
+pub fn use_one_thread_for_bevy_schedules(app: &mut App) {
+    use bevy_app::{FixedMainScheduleOrder, MainScheduleOrder};
+    use bevy_ecs::schedule::ScheduleLabel;
+
+    let world = app.world_mut();
+    let plain = App::new();
+    let labels = (plain.world().resource::<MainScheduleOrder>().labels.iter())
+        .chain(&plain.world().resource::<FixedMainScheduleOrder>().labels)
+        .copied()
+        .chain([bevy_app::Main.intern()]);
+    let mut schedules = world.resource_mut::<Schedules>();
+    for label in labels {
+        if let Some(schedule) = schedules.get_mut(label) {
+            schedule.set_executor(SingleThreadedExecutor::new());
+        }
+    }
+}
+
+/// An app, and what to do around each timed step.
+pub struct Trial {
+    app: App,
+    reset: Option<BoxedSystem>,
+    act: Option<BoxedSystem>,
+    step: fn(&mut App),
+    checksum: Option<fn(&mut App) -> u64>,
+}
+
+impl Trial {
+    /// A step is one frame of `app`.
+    pub fn new(mut app: App) -> Self {
+        use_one_thread_for_bevy_schedules(&mut app);
+        Self {
+            app,
+            reset: None,
+            act: None,
+            step: App::update,
+            checksum: None,
+        }
+    }
+
+    /// Runs `system` and lets the app settle before each step, untimed.
+    pub fn reset<M>(mut self, system: impl IntoSystem<(), (), M>) -> Self {
+        self.reset = Some(self.initialized(system));
+        self
+    }
+
+    /// Runs `system` at the start of each step, timed.
+    pub fn act<M>(mut self, system: impl IntoSystem<(), (), M>) -> Self {
+        self.act = Some(self.initialized(system));
+        self
+    }
+
+    /// Makes a step something other than one frame.
+    pub fn step(mut self, step: fn(&mut App)) -> Self {
+        self.step = step;
+        self
+    }
+
+    /// Says how to prove the work, once all steps are done.
+    pub fn checksum(mut self, checksum: fn(&mut App) -> u64) -> Self {
+        self.checksum = Some(checksum);
+        self
+    }
+
+    /// Runs frames that lead to the steady state.
+    pub fn settle(mut self, frames: usize) -> Self {
+        for _ in 0..frames {
+            self.app.update();
+        }
+        self
+    }
+
+    /// Does one step, and returns how long it took.
+    pub fn time_step(&mut self) -> Duration {
+        if run(&mut self.reset, &mut self.app) {
+            // Bevy keeps the record of a removal for two frames.
+            self.app.update();
+            self.app.update();
+        }
+        let start = Instant::now();
+        run(&mut self.act, &mut self.app);
+        (self.step)(&mut self.app);
+        start.elapsed()
+    }
+
+    /// Ends the trial with its checksum, if it has one.
+    pub fn finish(mut self) -> Option<u64> {
+        self.checksum.map(|checksum| checksum(&mut self.app))
+    }
+
+    fn initialized<M>(&mut self, system: impl IntoSystem<(), (), M>) -> BoxedSystem {
+        let mut system: BoxedSystem = Box::new(IntoSystem::into_system(system));
+        system.initialize(self.app.world_mut());
+        system
+    }
+}
+
+fn run(system: &mut Option<BoxedSystem>, app: &mut App) -> bool {
+    let Some(system) = system else { return false };
+    (system.run((), app.world_mut())).expect("a benchmark's system has its parameters");
+    true
+}
+
+/// Adds up `value` over every `T`.
+pub fn sum<T: Component>(app: &mut App, value: impl Fn(&T) -> u64) -> u64 {
+    let world = app.world_mut();
+    world.query::<&T>().iter(world).map(value).sum()
+}

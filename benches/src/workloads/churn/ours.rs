@@ -1,0 +1,37 @@
+//! Churn with this library.
+
+use bevy_app::{App, PreUpdate};
+use bevy_ecs::prelude::*;
+use bevy_lifespan::prelude::*;
+
+use super::{Fuse, Health, Tally, Waves, eight, spawn_wave};
+use crate::trial::lifecycle_app;
+
+/// The whole subject.
+pub fn app() -> App {
+    let mut app = groups();
+    app.add_plugins(DestroyTimer::<Fuse>::default())
+        .add_systems(PreUpdate, spawn);
+    app
+}
+
+/// The sixteen group systems alone.
+pub fn groups() -> App {
+    let mut app = lifecycle_app();
+    app.init_resource::<Tally>()
+        .add_systems(InitializeSystemGroup, eight!(initialize))
+        .add_systems(DestroySystemGroup, eight!(clean_up));
+    app
+}
+
+fn spawn(mut buffer: InstantiateCommands, mut waves: ResMut<Waves>) {
+    spawn_wave!(buffer, waves, Lifecycle::default());
+}
+
+fn initialize<const N: u32>(mut new: Initializing<&mut Health>) {
+    new.iter_mut().for_each(|mut health| health.0 += N);
+}
+
+fn clean_up<const N: u32>(dying: Destroying<&Health>, mut tally: ResMut<Tally>) {
+    tally.0 += dying.iter().map(|h| u64::from(h.0 + N)).sum::<u64>();
+}
