@@ -1,12 +1,17 @@
 //! A bounded record of what the lifecycle did.
 
+mod chrome;
 mod event;
 mod names;
 mod plugin;
 mod recorder;
+mod timeline;
 
 use core::fmt::{self, Write};
-use std::collections::{BTreeSet, VecDeque};
+use std::{
+    collections::{BTreeSet, VecDeque},
+    io::{self, BufWriter, Write as _},
+};
 
 use bevy_ecs::{entity::EntityHashSet, prelude::*};
 
@@ -36,11 +41,10 @@ pub struct Trace {
 }
 
 #[derive(Clone, Copy, Debug)]
-#[expect(dead_code, reason = "for the exports")]
-pub(crate) struct FrameRecord {
-    pub frame: u32,
+struct FrameRecord {
+    frame: u32,
     /// Participating entities at the end of the frame.
-    pub population: usize,
+    population: usize,
 }
 
 impl Trace {
@@ -101,6 +105,20 @@ impl Trace {
             text.push_str("  (no events)\n");
         }
         text
+    }
+
+    /// Writes the trace as Chrome trace JSON, for Perfetto. It buffers `out` by itself.
+    pub fn write_chrome_trace(&self, out: impl io::Write) -> io::Result<()> {
+        let mut out = BufWriter::new(out);
+        chrome::write(self, &mut out)?;
+        out.flush()
+    }
+
+    /// Writes the trace as one HTML page that needs no network. It buffers `out` by itself.
+    pub fn write_timeline(&self, out: impl io::Write) -> io::Result<()> {
+        let mut out = BufWriter::new(out);
+        timeline::write(self, &mut out)?;
+        out.flush()
     }
 
     fn write_dropped(&self, out: &mut impl Write) -> fmt::Result {

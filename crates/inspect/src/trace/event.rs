@@ -104,6 +104,33 @@ pub enum TraceEventKind {
     RoundLimit,
 }
 
+impl TraceEventKind {
+    /// Whether it begins or ends an entity's life.
+    pub(super) fn is_of_life(&self) -> bool {
+        matches!(
+            self,
+            Self::Birth | Self::Death { .. } | Self::DirectDespawn { .. }
+        )
+    }
+
+    /// A word that the exports sort events by.
+    pub(super) fn category(&self) -> &'static str {
+        match self {
+            Self::Pass { group, .. } => match group {
+                LifecycleGroup::Initialize => "initialize",
+                LifecycleGroup::Destroy => "destroy",
+            },
+            Self::Playback { .. } => "playback",
+            Self::Birth => "birth",
+            Self::Death { .. } => "death",
+            Self::DirectDespawn { .. } => "despawn",
+            Self::Pause(holds) if holds.is_empty() => "resume",
+            Self::Pause(_) => "pause",
+            Self::SystemSkipped(_) | Self::RoundLimit => "warning",
+        }
+    }
+}
+
 impl TraceEvent {
     /// Its frame. The first is 1, and what happens between two frames counts to the earlier.
     pub fn frame(&self) -> u32 {

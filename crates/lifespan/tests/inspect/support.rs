@@ -31,3 +31,23 @@ pub fn assert_says(text: impl ToString, part: impl AsRef<str>) {
     let (text, part) = (text.to_string(), part.as_ref());
     assert!(text.contains(part), "{part:?} is not in:\n{text}");
 }
+
+/// A name that would end the page's script, if it were taken for markup.
+pub const MARKUP: &str = "</script><b>\"x<!--";
+
+/// Frame 1 has four births. In frame 2 a ship's timer takes its turret and gun along, and in
+/// frame 4 a rock is despawned directly. Frame 5 has a birth, and then a pause begins.
+pub fn skirmish() -> (Harness, [Entity; 3]) {
+    let mut game = Harness::new(DestroyTimer::<Fuse>::default());
+    let ship = spawn(&mut game, "ship", Fuse(0.0));
+    let turret = spawn(&mut game, "turret", ChildOf(ship));
+    let gun = spawn(&mut game, MARKUP, LinkedTo(turret));
+    let rock = spawn(&mut game, "rock", ());
+    game.step_frames(4).world_mut().despawn(rock);
+    spawn(&mut game, "star", ());
+    game.step();
+    let mut pause = game.world_mut().resource_mut::<PauseGame>();
+    pause.hold(MARKUP, PauseMode::Gameplay);
+    game.step_frames(3);
+    (game, [ship, turret, gun])
+}
