@@ -92,11 +92,12 @@ impl LifecycleSettings {
 /// Makes `label` a lifecycle schedule that a full pause stops.
 pub fn add_gameplay_stage(world: &mut World, label: impl ScheduleLabel) {
     let label = label.intern();
-    order::add_ordered_schedule(world, label);
+    // First, so that a system that pauses the game is ordered against those that it stops.
     world
-        .resource_mut::<Schedules>()
+        .get_resource_or_init::<Schedules>()
         .entry(label)
         .add_build_pass(FullPauseGate::default());
+    order::add_ordered_schedule(world, label);
 }
 
 /// Every system of the schedules built so far, with the groups whose pass it reads.

@@ -1,7 +1,15 @@
-use bevy_ecs::{entity::EntityIndexMap, prelude::*};
+use bevy_ecs::{entity::EntityIndexMap, entity_disabling::Disabled, prelude::*};
 
 use super::{Relations, Sentence, Sentences, walk::Walk};
-use crate::{contain::contain, death::Doomed, pass::recycle};
+use crate::{
+    contain::contain,
+    death::Doomed,
+    destroy_flag::DestroyEntity,
+    initialize::{InitializeEntity, InitializeSubSceneEntity},
+    pass::recycle,
+};
+
+const WHAT: &str = "a despawn hook or observer";
 
 /// Below this many members of one living owner, Bevy's search for each is as fast as a rebuild.
 const WORTH_REORDERING: usize = 8;
@@ -27,23 +35,45 @@ impl Despawner {
         move_to_tails(world, walk, order().rev());
         for owner in owners.clone() {
             for list in &walk.traits.of(owner.location.archetype_id).owns {
-                list.release(world, owner.entity);
+                contain(world, WHAT, |world| list.release(world, owner.entity));
             }
         }
         unlink_spared(world, walk);
 
         self.order.extend(order().map(|doomed| doomed.entity));
-        let mut left = self.order.iter();
+        let mut done = 0;
         // A hook or observer that panics must not leave the rest to be served again.
-        while left.len() > 0 {
-            contain(world, "a despawn hook or observer", |world| {
-                for &entity in &mut left {
+        while done < self.order.len() {
+            contain(world, WHAT, |world| {
+                for &entity in &self.order[done..] {
                     // It may be gone already, by a hook or an observer.
                     let _ = world.try_despawn(entity);
+                    done += 1;
                 }
             });
+            if let Some(&interrupted) = self.order.get(done) {
+                despawn_or_retire(world, interrupted);
+                done += 1;
+            }
         }
         recycle(&mut self.order);
+    }
+}
+
+/// Tries again after a panic. What still cannot go is hidden, and leaves the lifecycle.
+#[cold]
+fn despawn_or_retire(world: &mut World, entity: Entity) {
+    let attempts: [fn(EntityWorldMut); 3] = [
+        |entity| entity.despawn(),
+        |mut entity| _ = entity.insert(Disabled),
+        |mut entity| {
+            _ = entity.remove::<(InitializeEntity, InitializeSubSceneEntity, DestroyEntity)>()
+        },
+    ];
+    for attempt in attempts {
+        contain(world, WHAT, |world| {
+            _ = world.get_entity_mut(entity).map(attempt)
+        });
     }
 }
 
@@ -84,9 +114,11 @@ fn unlink_spared(world: &mut World, walk: &Walk) {
         .iter()
         .filter(|spared| !walk.is_doomed(spared.entity))
     {
-        if let Ok(mut entity) = world.get_entity_mut(spared.entity) {
-            entity.remove_by_id(spared.link);
-        }
+        contain(world, WHAT, |world| {
+            if let Ok(mut entity) = world.get_entity_mut(spared.entity) {
+                entity.remove_by_id(spared.link);
+            }
+        });
         if let Some(death) = spared.owed {
             world
                 .get_resource_or_init::<Sentences>()

@@ -2,7 +2,7 @@ use core::panic::AssertUnwindSafe;
 
 use bevy_ecs::prelude::*;
 
-use super::LifecycleSettings;
+use super::{LifecycleSettings, ShuttingDown};
 use crate::{
     contain::report,
     destroy::{Destroyer, RoundBudget},
@@ -78,6 +78,7 @@ impl Runner {
             Err(payload) => {
                 // Its lists are half used. A new one finds all that is still flagged.
                 Self::install(world);
+                world.remove_resource::<ShuttingDown>();
                 std::panic::resume_unwind(payload);
             }
         }

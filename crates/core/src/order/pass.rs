@@ -19,7 +19,7 @@ use indexmap::IndexSet;
 use super::{
     OrderFirst, OrderLast, Place, Priority, Probe, ScheduleClock, SystemLabel,
     precedence::Precedence,
-    sync_points::{Edge, SyncPoints},
+    sync_points::{Edge, replace_edges},
 };
 
 /// The build pass that serves [`Priority`] and ranks systems for the phase buffers.
@@ -32,7 +32,6 @@ pub struct SystemOrderPass {
     /// Whether systems without a priority have priority 0.
     total: bool,
     inserts_sync_points: bool,
-    sync_points: SyncPoints,
     start: Arc<AtomicU64>,
     start_marker: Option<SystemKey>,
     has_parallel_systems: Arc<AtomicBool>,
@@ -114,7 +113,6 @@ impl SystemOrderPass {
             schedule: schedule.label(),
             total: false,
             inserts_sync_points: schedule.get_build_settings().auto_insert_apply_deferred,
-            sync_points: SyncPoints::default(),
             start: Arc::default(),
             start_marker: None,
             has_parallel_systems: Arc::default(),
@@ -305,20 +303,25 @@ impl ScheduleBuildPass for SystemOrderPass {
         if build.edges.len() == written_edges {
             return Ok(());
         }
-        self.sync_points
-            .replace_edges(world, graph, flat, &build.systems, &build.edges)
+        replace_edges(world, graph, flat, &build.systems, &build.edges)
     }
 }
 
 /// Orders by registration the conflicting systems that nothing else orders.
 fn order_conflicts(graph: &ScheduleGraph, build: &mut Build) {
-    let accesses: Vec<Vec<_>> = (build.systems.iter())
+    let mut accesses: Vec<Vec<_>> = (build.systems.iter())
         .map(|&key| {
             let conditions = graph.systems.get_conditions(key).unwrap_or_default();
             let conditions = conditions.iter().map(|condition| &condition.access);
             conditions.chain([graph.systems[key].access()]).collect()
         })
         .collect();
+    // A set's conditions run just before whichever of its systems comes first.
+    for (set, _, conditions) in graph.system_sets.iter().filter(|set| !set.2.is_empty()) {
+        for key in systems_in(graph, set) {
+            accesses[build.index_of(key)].extend(conditions.iter().map(|c| &c.access));
+        }
+    }
     for later in 0..accesses.len() {
         for earlier in (0..later).rev() {
             let conflict = || {

@@ -15,44 +15,39 @@ pub(super) struct Edge {
     pub applies_commands: bool,
 }
 
-/// Places a schedule's sync points again, after we have added edges.
+/// Makes `edges` the only order among `systems`, with the sync points that they need.
 ///
 /// Bevy's own pass runs before ours and cannot be moved without forgetting the
 /// `*_ignore_deferred` edges. Its sync points are shared, so they order unrelated systems, and
 /// our edges could close false cycles through them.
-#[derive(Debug, Default)]
-pub(super) struct SyncPoints(AutoInsertApplyDeferredPass);
-
-impl SyncPoints {
-    /// Makes `edges` the only order among `systems`, with the sync points that they need.
-    pub fn replace_edges(
-        &mut self,
-        world: &mut World,
-        graph: &mut ScheduleGraph,
-        mut flat: FlattenedDependencies<'_>,
-        systems: &[SystemKey],
-        edges: &[Edge],
-    ) -> Result<(), ScheduleBuildError> {
-        let spare_nodes: Vec<_> = flat
-            .nodes()
-            .filter(|node| systems.binary_search(node).is_err())
-            .collect();
-        for (from, to) in flat.all_edges().collect::<Vec<_>>() {
-            flat.remove_edge(from, to);
-        }
-        // Nodes cannot be removed. At the very start, an old sync point has nothing to apply.
-        for node in spare_nodes {
-            for &system in systems {
-                flat.add_edge(node, system);
-            }
-        }
-        for edge in edges {
-            flat.add_edge(edge.from, edge.to);
-            if !edge.applies_commands {
-                let (from, to) = (NodeId::System(edge.from), NodeId::System(edge.to));
-                self.0.add_dependency(from, to, Some(&IgnoreDeferred));
-            }
-        }
-        self.0.build(world, graph, flat)
+pub(super) fn replace_edges(
+    world: &mut World,
+    graph: &mut ScheduleGraph,
+    mut flat: FlattenedDependencies<'_>,
+    systems: &[SystemKey],
+    edges: &[Edge],
+) -> Result<(), ScheduleBuildError> {
+    let spare_nodes: Vec<_> = flat
+        .nodes()
+        .filter(|node| systems.binary_search(node).is_err())
+        .collect();
+    for (from, to) in flat.all_edges().collect::<Vec<_>>() {
+        flat.remove_edge(from, to);
     }
+    // Nodes cannot be removed. At the very start, an old sync point has nothing to apply.
+    for node in spare_nodes {
+        for &system in systems {
+            flat.add_edge(node, system);
+        }
+    }
+    // A new one for each build, since it never forgets an edge that was to have no sync point.
+    let mut sync_points = AutoInsertApplyDeferredPass::default();
+    for edge in edges {
+        flat.add_edge(edge.from, edge.to);
+        if !edge.applies_commands {
+            let (from, to) = (NodeId::System(edge.from), NodeId::System(edge.to));
+            sync_points.add_dependency(from, to, Some(&IgnoreDeferred));
+        }
+    }
+    sync_points.build(world, graph, flat)
 }

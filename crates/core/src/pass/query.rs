@@ -215,17 +215,17 @@ unsafe impl<G: Group, D: QueryData + 'static, F: QueryFilter + 'static> SystemPa
     type Item<'w, 's> = PassQuery<'w, 's, G, D, F>;
 
     fn init_state(world: &mut World) -> Self::State {
-        PassQueryState {
+        // Who is in a pass is settled when it begins, so hiding changes nothing after that.
+        hidden::including_hidden(world, |world| PassQueryState {
             slot: PassSlot::of(world),
-            // Who is in a pass is settled when it begins, so hiding changes nothing after that.
-            query: hidden::including_hidden(world, Query::<D, F>::init_state),
+            query: Query::<D, F>::init_state(world),
             fetch: FetchState {
                 data: D::init_state(world),
                 filter: F::init_state(world),
                 matched: FixedBitSet::new(),
                 generation: ArchetypeGeneration::initial(),
             },
-        }
+        })
     }
 
     fn init_access(
