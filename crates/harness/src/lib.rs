@@ -3,7 +3,9 @@
 mod assertions;
 mod harness;
 mod milestone;
+mod threads;
 
 pub use assertions::Checkpoint;
 pub use harness::Harness;
 pub use milestone::{Milestone, Subject};
+pub use threads::{ThreadWitness, assert_same_on_threads};
