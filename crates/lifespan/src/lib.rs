@@ -10,6 +10,8 @@ pub mod __private;
 pub mod guide;
 mod plugins;
 pub mod prelude;
+#[cfg(feature = "bevy_state")]
+mod state;
 
 pub use bevy_lifespan_core::api::*;
 #[cfg(feature = "harness")]
@@ -18,3 +20,5 @@ pub use bevy_lifespan_harness::*;
 pub use bevy_lifespan_inspect::api::*;
 pub use bevy_lifespan_macros::{Countdown, Enableable};
 pub use plugins::LifecyclePlugins;
+#[cfg(feature = "bevy_state")]
+pub use state::{DestroyOnEnter, DestroyOnExit, StateScopePlugin};

@@ -10,6 +10,9 @@ pub struct LifecyclePlugins;
 
 impl PluginGroup for LifecyclePlugins {
     fn build(self) -> PluginGroupBuilder {
-        PluginGroupBuilder::start::<Self>().add(LifecyclePlugin::default())
+        let group = PluginGroupBuilder::start::<Self>().add(LifecyclePlugin::default());
+        #[cfg(feature = "bevy_state")]
+        let group = group.add(crate::StateScopePlugin);
+        group
     }
 }

@@ -11,3 +11,5 @@ pub use crate::{
     Priority, SceneSystemGroup, Subscription, Watch, WithDisabled, WithEnabled, WorldRole,
     not_paused,
 };
+#[cfg(feature = "bevy_state")]
+pub use crate::{DestroyOnEnter, DestroyOnExit};

@@ -59,7 +59,13 @@ pub trait DestroyExt: sealed::Sealed {
 
     /// Passes in the server's removal of this `Ghost`. It dies in the next round, and that
     /// cannot be cancelled.
-    fn confirm_removal(&mut self) -> &mut Self;
+    fn confirm_removal(&mut self) -> &mut Self {
+        self.confirm_removal_for(DestroyReason::Request)
+    }
+
+    /// Like [`Self::confirm_removal`], with the server's reason. One that is no kill overrules a
+    /// pending local request.
+    fn confirm_removal_for(&mut self, reason: DestroyReason) -> &mut Self;
 }
 
 mod sealed {
@@ -95,8 +101,17 @@ impl DestroyExt for EntityWorldMut<'_> {
         self
     }
 
-    fn confirm_removal(&mut self) -> &mut Self {
-        let sentence = Sentence::even_for_ghost(self.destroy().id(), DestroyReason::Request);
+    fn confirm_removal_for(&mut self, reason: DestroyReason) -> &mut Self {
+        if self.is_despawned() {
+            return self;
+        }
+        let mut flag = self.entry::<DestroyEntity>().or_default().into_mut();
+        if reason.is_kill() {
+            flag.mark(reason);
+        } else {
+            flag.reason = Some(reason);
+        }
+        let sentence = Sentence::even_for_ghost(self.id(), reason);
         self.world_scope(|world| {
             world
                 .get_resource_or_init::<Sentences>()
@@ -116,8 +131,10 @@ impl DestroyExt for EntityCommands<'_> {
         self.queue_silenced(|mut entity: EntityWorldMut| _ = entity.dispose())
     }
 
-    fn confirm_removal(&mut self) -> &mut Self {
-        self.queue_silenced(|mut entity: EntityWorldMut| _ = entity.confirm_removal())
+    fn confirm_removal_for(&mut self, reason: DestroyReason) -> &mut Self {
+        self.queue_silenced(move |mut entity: EntityWorldMut| {
+            _ = entity.confirm_removal_for(reason)
+        })
     }
 }
 

@@ -1,0 +1,55 @@
+//! Entities whose life follows a Bevy state.
+
+mod scopes;
+
+use bevy_app::{App, Plugin};
+use bevy_ecs::prelude::*;
+use bevy_reflect::Reflect;
+use bevy_state::state::{StateTransition, StateTransitionSystems, States};
+
+use crate::DestroyEntity;
+use scopes::Scopes;
+
+/// Sends this entity through `DestroySystemGroup` when the state is left. Use it in place of
+/// Bevy's `DespawnOnExit`, which skips the group.
+///
+/// The entity dies after `OnExit` and is gone before `OnEnter`. Its reason is
+/// [`SceneUnload`](crate::DestroyReason::SceneUnload), so `killed()` leaves it out.
+#[derive(Component, Reflect, Clone, Debug, Default, PartialEq, Eq)]
+#[component(on_add = Scopes::enrol::<S>)]
+#[require(DestroyEntity)]
+#[reflect(Component, Clone)]
+#[type_path = "bevy_lifespan"]
+pub struct DestroyOnExit<S: States>(pub S);
+
+/// Like [`DestroyOnExit`], for when the state is entered.
+///
+/// What `OnEnter` of that state spawns lives until the state is entered again.
+#[derive(Component, Reflect, Clone, Debug, Default, PartialEq, Eq)]
+#[component(on_add = Scopes::enrol::<S>)]
+#[require(DestroyEntity)]
+#[reflect(Component, Clone)]
+#[type_path = "bevy_lifespan"]
+pub struct DestroyOnEnter<S: States>(pub S);
+
+/// Serves the state-scoped components for every state type. It is one of `LifecyclePlugins`.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct StateScopePlugin;
+
+impl Plugin for StateScopePlugin {
+    fn build(&self, app: &mut App) {
+        app.init_resource::<Scopes>();
+    }
+
+    // Bevy's `StatesPlugin` skips its own set-up if the schedule exists, so we must not make it.
+    fn finish(&self, app: &mut App) {
+        if let Some(transitions) = app.get_schedule_mut(StateTransition) {
+            transitions.add_systems(
+                Scopes::follow_transitions
+                    .after(StateTransitionSystems::ExitSchedules)
+                    .before(StateTransitionSystems::TransitionSchedules),
+            );
+        }
+    }
+}

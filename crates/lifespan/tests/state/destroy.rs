@@ -1,0 +1,177 @@
+use bevy_app::Update;
+use bevy_ecs::entity_disabling::Disabled;
+
+use super::*;
+
+const NOTHING: [&str; 0] = [];
+
+fn say(line: &'static str) -> impl Fn(ResMut<Log>) {
+    move |mut log| log.0.push(line.into())
+}
+
+#[test]
+fn leaving_a_state_ends_its_entities_between_on_exit_and_on_enter() {
+    let mut game = game();
+    game.add_systems(OnExit(Screen::Menu), say("exit"))
+        .add_systems(OnEnter(Screen::Playing), say("enter"));
+    let world = game.world_mut();
+    let button = world
+        .spawn((named("button"), DestroyOnExit(Screen::Menu)))
+        .id();
+    world.spawn((named("label"), ChildOf(button)));
+    world.spawn((named("hero"), DestroyOnExit(Screen::Playing)));
+    game.step();
+
+    let deaths = ["button died: scene unload", "label died: scene unload"];
+    assert_eq!(
+        go_to(&mut game, Screen::Playing),
+        ["exit", deaths[0], deaths[1], "enter"]
+    );
+    assert_eq!(go_to(&mut game, Screen::Menu), ["hero died: scene unload"]);
+    game.assert_once_each();
+}
+
+#[test]
+fn the_plugins_work_in_either_order_and_from_the_first_frame() {
+    let splash = |mut commands: Commands, mut next: ResMut<NextState<Screen>>| {
+        commands.spawn((named("logo"), DestroyOnExit(Screen::Menu)));
+        next.set(Screen::Playing);
+    };
+    for mut game in [
+        game(),
+        Harness::new((LifecyclePlugins, StatesPlugin, logging)),
+    ] {
+        game.add_systems(OnEnter(Screen::Menu), splash)
+            .add_systems(OnEnter(Screen::Playing), say("enter"));
+        assert_eq!(
+            take_log(game.step()),
+            ["logo born", "logo died: scene unload", "enter"]
+        );
+    }
+}
+
+#[test]
+fn what_on_enter_spawns_lives_until_the_state_is_entered_again() {
+    let mut game = game();
+    game.add_systems(
+        OnEnter(Screen::Playing),
+        |mut buffer: InstantiateCommands| {
+            buffer.spawn((named("score"), DestroyOnEnter(Screen::Playing)));
+        },
+    );
+    game.step();
+    assert_eq!(go_to(&mut game, Screen::Playing), ["score born"]);
+    assert_eq!(go_to(&mut game, Screen::Menu), NOTHING);
+    assert_eq!(
+        go_to(&mut game, Screen::Playing),
+        ["score died: scene unload", "score born"]
+    );
+}
+
+#[test]
+fn a_transition_to_the_same_state_counts_only_where_bevy_runs_on_exit() {
+    let mut game = game();
+    game.add_systems(OnEnter(Screen::Playing), |mut commands: Commands| {
+        commands.spawn((named("hero"), DestroyOnExit(Screen::Playing)));
+    });
+    go_to(&mut game, Screen::Playing);
+    assert_eq!(
+        go_to(&mut game, Screen::Playing),
+        ["hero died: scene unload", "hero born"]
+    );
+
+    let mut next = game.world_mut().resource_mut::<NextState<Screen>>();
+    next.as_mut().set_if_different(Screen::Playing);
+    assert_eq!(take_log(game.step()), NOTHING);
+}
+
+#[test]
+fn what_the_last_frame_and_its_deaths_spawn_does_not_leak_into_the_next_state() {
+    let scoped = |name| (named(name), DestroyOnExit(Screen::Playing));
+    let fire = move |mut buffer: InstantiateCommands| _ = buffer.spawn(scoped("shot"));
+    let smoke = move |dying: Destroying<&Name>, mut buffer: DestroyCommands| {
+        if dying.iter().any(|name| name.as_str() == "shot") {
+            buffer.spawn(scoped("smoke"));
+        }
+    };
+    let mut game = game();
+    game.add_systems(Update, fire.run_if(in_state(Screen::Playing)))
+        .add_systems(DestroySystemGroup, smoke);
+    let hero = game.world_mut().spawn(scoped("hero")).id();
+    go_to(&mut game, Screen::Playing);
+    game.world_mut().entity_mut(hero).destroy();
+
+    let expected = [
+        "shot born",
+        "hero died: request",
+        "shot died: scene unload",
+        "smoke born",
+        "smoke died: scene unload",
+    ];
+    assert_eq!(go_to(&mut game, Screen::Menu), expected);
+}
+
+#[test]
+fn a_destroy_system_that_keeps_spawning_for_the_old_state_does_not_hang_the_frame() {
+    let scoped = || DestroyOnExit(Screen::Menu);
+    let mut game = game();
+    game.insert_resource(LifecycleSettings::default().with_max_rounds(3))
+        .add_systems(DestroySystemGroup, move |mut buffer: DestroyCommands| {
+            buffer.spawn(scoped());
+        });
+    game.world_mut().spawn(scoped());
+    go_to(&mut game, Screen::Playing);
+    assert_eq!(game.world().resource::<LifecycleStats>().deaths, 3);
+}
+
+#[test]
+fn hidden_entities_die_under_a_full_pause_and_ghosts_stay() {
+    let mut game = game();
+    let world = game.insert_resource(WorldRole::Client).world_mut();
+    let hidden = world
+        .spawn((named("hidden"), DestroyOnExit(Screen::Menu)))
+        .id();
+    let ghost = world
+        .spawn((named("ghost"), Ghost, DestroyOnExit(Screen::Menu)))
+        .id();
+    let world = game.step().world_mut();
+    world.entity_mut(hidden).insert(Disabled);
+    world
+        .resource_mut::<PauseGame>()
+        .hold("loading", PauseMode::Full);
+
+    assert_eq!(
+        go_to(&mut game, Screen::Playing),
+        ["hidden died: scene unload"]
+    );
+    assert!(game.world().get_entity(ghost).is_ok());
+}
+
+#[test]
+fn a_sub_state_is_left_with_its_source() {
+    #[derive(SubStates, Clone, Debug, Default, PartialEq, Eq, Hash)]
+    #[source(Screen = Screen::Playing)]
+    struct InRound;
+
+    let mut game = game();
+    game.add_sub_state::<InRound>();
+    game.world_mut()
+        .spawn((named("clock"), DestroyOnExit(InRound)));
+    assert_eq!(go_to(&mut game, Screen::Playing), ["clock born"]);
+    assert_eq!(go_to(&mut game, Screen::Menu), ["clock died: scene unload"]);
+}
+
+#[test]
+fn a_transition_from_before_the_first_scoped_entity_does_not_end_it() {
+    let mut game = game();
+    go_to(&mut game, Screen::Playing);
+    game.world_mut()
+        .spawn((named("button"), DestroyOnExit(Screen::Menu)));
+    assert_eq!(take_log(game.step_frames(3)), ["button born"]);
+}
+
+#[test]
+#[should_panic(expected = "Add `LifecyclePlugins`")]
+fn a_missing_plugin_is_named() {
+    World::new().spawn(DestroyOnExit(Screen::Menu));
+}
