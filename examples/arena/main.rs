@@ -5,6 +5,7 @@
 mod grid;
 mod motion;
 mod options;
+mod recording;
 mod report;
 mod ships;
 mod shots;
@@ -50,6 +51,7 @@ fn main() -> ExitCode {
 
 fn run(options: &Options) -> io::Result<()> {
     let mut app = battle(options);
+    options.recording.start(&mut app)?;
     app.finish();
     app.cleanup();
 
@@ -67,11 +69,9 @@ fn run(options: &Options) -> io::Result<()> {
     let state_hash = report::state_hash(world);
     // Writing `AppExit` does the same at the end of a frame.
     world.shut_down();
-    write!(
-        io::stdout(),
-        "{}",
-        Report::new(world, frame_times, state_hash)
-    )
+    let report = Report::new(world, frame_times, state_hash);
+    options.recording.save(&app)?;
+    write!(io::stdout(), "{report}")
 }
 
 fn battle(options: &Options) -> App {

@@ -3,6 +3,8 @@
 use bevy_app::{TaskPoolOptions, TaskPoolPlugin};
 use clap::{Parser, value_parser};
 
+use crate::recording::Recording;
+
 /// A headless battle of two fleets. The same options give the same state hash on any number of
 /// threads.
 #[derive(Parser, Debug)]
@@ -25,6 +27,9 @@ pub struct Options {
     /// Seed for where ships enter, and where they head and aim
     #[arg(long, value_name = "N", default_value_t = 1)]
     pub seed: u64,
+
+    #[command(flatten)]
+    pub recording: Recording,
 }
 
 impl Options {

@@ -40,12 +40,12 @@ pub enum Team {
 
 /// The hits that a ship can still take.
 #[derive(Component, Clone, Hash)]
-#[require(Velocity)]
+#[require(Velocity, Name::new("ship"))]
 pub struct Hull(pub u32);
 
 /// The seconds until a piece of wreckage burns out.
 #[derive(Component, Countdown)]
-#[require(InitializeEntity)]
+#[require(InitializeEntity, Name::new("debris"))]
 pub struct Debris(f32);
 
 /// The ships that each team has shot down.

@@ -30,6 +30,7 @@ pub fn plugin(app: &mut App) {
 
 /// A gun that turns at a steady rate, and fires whenever it has reloaded.
 #[derive(Component, Clone, Default)]
+#[require(Name::new("turret"))]
 pub struct Turret {
     pub aim: f32,
     pub reload: f32,
@@ -52,7 +53,7 @@ impl Turret {
 }
 
 #[derive(Component, Default, Hash)]
-#[require(InitializeEntity)]
+#[require(InitializeEntity, Name::new("shot"))]
 pub struct Shot {
     struck: Option<Entity>,
 }

@@ -1,15 +1,28 @@
 //! Runs the `arena` example as a user does. Task pools are global, so each run is a process.
 
-use std::process::{Command, Output};
+use std::{
+    fs,
+    path::Path,
+    process::{Command, Output},
+};
 
 /// Long enough for shots and debris to expire, and short enough for a debug build.
 const BATTLE: &str = "--entities 2000 --frames 150";
 
 fn arena(args: &str) -> Output {
+    recording(args, &[])
+}
+
+fn recording(args: &str, files: &[(&str, &Path)]) -> Output {
     Command::new(env!("CARGO"))
         .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
         .args(["run", "--quiet", "--example", "arena", "--"])
         .args(args.split_whitespace())
+        .args(
+            files
+                .iter()
+                .flat_map(|&(flag, path)| [Path::new(flag), path]),
+        )
         .output()
         .expect("cargo should start")
 }
@@ -93,7 +106,52 @@ fn a_bad_value_is_named_and_nothing_runs() {
 #[test]
 fn help_lists_every_flag() {
     let help = report("--help");
-    for flag in ["--frames", "--threads", "--entities", "--seed"] {
+    for flag in [
+        "--frames",
+        "--threads",
+        "--entities",
+        "--seed",
+        "--trace",
+        "--timeline",
+    ] {
         assert!(help.contains(flag), "{help}");
+    }
+}
+
+#[test]
+fn a_recording_names_the_entities_and_leaves_the_battle_as_it_was() {
+    let folder = tempfile::tempdir().unwrap();
+    let [trace, page] = ["trace.json", "timeline.html"].map(|name| folder.path().join(name));
+    let args = "--entities 200 --frames 20";
+    let output = recording(args, &[("--trace", &trace), ("--timeline", &page)]);
+    let report = String::from_utf8(output.stdout).unwrap();
+    assert_eq!(
+        field(&report, "state hash "),
+        format!("{:016x}", hash(args))
+    );
+
+    let [trace, page] = [trace, page].map(|path| fs::read_to_string(path).unwrap());
+    serde_json::from_str::<serde_json::Value>(&trace).unwrap();
+    assert!(trace.contains("turret") && page.contains("turret"));
+}
+
+#[test]
+fn a_path_that_cannot_be_written_is_named_before_the_battle() {
+    let folder = tempfile::tempdir().unwrap();
+    let earlier = folder.path().join("trace.json");
+    fs::write(&earlier, "earlier").unwrap();
+    for bad in [&folder.path().join("missing/timeline.html"), &earlier] {
+        // This battle would take days.
+        let output = recording(
+            "--frames 4000000000",
+            &[("--trace", &earlier), ("--timeline", bad)],
+        );
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(output.status.code(), Some(1));
+        assert!(
+            message.contains(&format!("cannot write {}", bad.display())),
+            "{message}"
+        );
+        assert_eq!(fs::read_to_string(&earlier).unwrap(), "earlier");
     }
 }
