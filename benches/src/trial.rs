@@ -3,9 +3,10 @@
 use core::time::Duration;
 use std::time::Instant;
 
-use bevy_app::{App, TaskPoolPlugin};
+use bevy_app::{App, FixedMainScheduleOrder, MainScheduleOrder, TaskPoolPlugin};
 use bevy_ecs::{prelude::*, schedule::SingleThreadedExecutor, system::BoxedSystem};
 use bevy_lifespan::LifecyclePlugins;
+use bevy_tasks::{ComputeTaskPool, TaskPool};
 use bevy_time::{TimePlugin, TimeUpdateStrategy};
 
 /// The seconds of one frame. It is exact in `f32`, so that every subject counts alike.
@@ -13,6 +14,8 @@ pub const FRAME: f32 = 1.0 / 64.0;
 
 /// The app that every subject starts from.
 pub fn plain_app() -> App {
+    // One thread a core. On a small machine `TaskPoolPlugin` would leave it a single one.
+    ComputeTaskPool::get_or_init(TaskPool::new);
     let mut app = App::new();
     let frame = Duration::from_secs_f32(FRAME);
     app.add_plugins((TaskPoolPlugin::default(), TimePlugin))
@@ -30,18 +33,13 @@ pub fn lifecycle_app() -> App {
 }
 
 /// Keeps the frame's overhead small and equal. The lifecycle's schedules stay as users get them.
-pub fn use_one_thread_for_bevy_schedules(app: &mut App) {
-    use bevy_app::{FixedMainScheduleOrder, MainScheduleOrder};
-    use bevy_ecs::schedule::ScheduleLabel;
-
-    let world = app.world_mut();
-    let plain = App::new();
-    let labels = (plain.world().resource::<MainScheduleOrder>().labels.iter())
-        .chain(&plain.world().resource::<FixedMainScheduleOrder>().labels)
-        .copied()
-        .chain([bevy_app::Main.intern()]);
-    let mut schedules = world.resource_mut::<Schedules>();
-    for label in labels {
+fn use_one_thread_for_bevy_schedules(app: &mut App) {
+    let (main, fixed) = (
+        MainScheduleOrder::default(),
+        FixedMainScheduleOrder::default(),
+    );
+    let mut schedules = app.world_mut().resource_mut::<Schedules>();
+    for label in main.labels.into_iter().chain(fixed.labels) {
         if let Some(schedule) = schedules.get_mut(label) {
             schedule.set_executor(SingleThreadedExecutor::new());
         }
@@ -96,18 +94,27 @@ impl Trial {
 
     /// Runs frames that lead to the steady state.
     pub fn settle(mut self, frames: usize) -> Self {
+        self.run_frames(frames);
+        self
+    }
+
+    /// Runs frames, untimed.
+    pub fn run_frames(&mut self, frames: usize) {
         for _ in 0..frames {
             self.app.update();
         }
-        self
+    }
+
+    /// The app's world.
+    pub fn world(&mut self) -> &mut World {
+        self.app.world_mut()
     }
 
     /// Does one step, and returns how long it took.
     pub fn time_step(&mut self) -> Duration {
         if run(&mut self.reset, &mut self.app) {
             // Bevy keeps the record of a removal for two frames.
-            self.app.update();
-            self.app.update();
+            self.run_frames(2);
         }
         let start = Instant::now();
         run(&mut self.act, &mut self.app);

@@ -1,0 +1,85 @@
+//! Draws the chart and fills the tables of the docs from the results that `refresh.sh` saved.
+
+mod chart;
+
+use std::{error::Error, fs, path::Path, process::ExitCode};
+
+use benches::{
+    budget::Budget,
+    measure::Measurement,
+    table::{self, figure},
+    target::{Bound, Ratio},
+    workloads::{self, churn},
+};
+use serde::de::DeserializeOwned;
+
+type Result<T = ()> = core::result::Result<T, Box<dyn Error>>;
+
+fn main() -> ExitCode {
+    benches::exit(run(&Path::new(env!("CARGO_MANIFEST_DIR")).join("..")))
+}
+
+fn run(root: &Path) -> Result {
+    let results = root.join("benches/results");
+    let measurements: Vec<Measurement> = read_lines(&results.join("ratios.jsonl"))?;
+    let budgets: Vec<Budget> = read_lines(&results.join("budgets.jsonl"))?;
+    let workloads = workloads::all();
+    let ratios: Vec<_> = workloads
+        .iter()
+        .flat_map(|w| w.ratios(&measurements))
+        .collect();
+
+    let page = root.join("docs/performance.md");
+    fill(&page, "machine", &read(&results.join("machine.txt"))?)?;
+    fill(&page, "ratios", &table::ratios(&measurements))?;
+    fill(&page, "budgets", &Budget::table(&budgets))?;
+    fs::write(root.join("docs/performance.svg"), chart::draw(&ratios))?;
+    fill(&root.join("README.md"), "headline", &headline(&ratios)?)
+}
+
+fn headline(ratios: &[Ratio]) -> Result<String> {
+    let speed = |workload: &str, peers: &[&str]| {
+        let found = ratios.iter().find(|ratio| {
+            ratio.ours.workload == workload
+                && peers.contains(&ratio.peer.subject.as_str())
+                && matches!(ratio.bound, Bound::Faster(_))
+        });
+        (found.map(|ratio| figure(ratio.value())))
+            .ok_or_else(|| format!("the results compare {workload} with none of {peers:?}"))
+    };
+    Ok(format!(
+        "Beside the fastest plain Bevy that we could write, an idle frame of a million entities is \
+         {} times as fast,\nswitching a flag {} times, and destroying half of 100,000 siblings {} \
+         times. With 1% of 100,000 entities\nreplaced in each frame, the ordered lifecycle runs at \
+         {} times the speed of Bevy markers and {} times that of flecs.\n",
+        speed("idle-1m", churn::BEVY)?,
+        speed("toggle-1m", churn::BEVY)?,
+        speed("siblings-100k", &["bevy"])?,
+        speed("churn-100k-1", churn::BEVY)?,
+        speed("churn-100k-1", &["flecs"])?,
+    ))
+}
+
+fn read(path: &Path) -> Result<String> {
+    fs::read_to_string(path).map_err(|error| format!("{}: {error}", path.display()).into())
+}
+
+fn read_lines<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
+    let text = read(path)?;
+    let values = serde_json::Deserializer::from_str(&text).into_iter();
+    (values.collect::<serde_json::Result<_>>())
+        .map_err(|error| format!("{}: {error}", path.display()).into())
+}
+
+/// Replaces what stands between `<!-- name -->` and `<!-- /name -->`.
+fn fill(path: &Path, name: &str, content: &str) -> Result {
+    let (open, close) = (format!("<!-- {name} -->"), format!("<!-- /{name} -->"));
+    let text = read(path)?;
+    let (before, after) = (text.split_once(&open))
+        .and_then(|(before, rest)| Some((before, rest.split_once(&close)?.1)))
+        .ok_or_else(|| format!("{} has no `{open}` and `{close}`", path.display()))?;
+    Ok(fs::write(
+        path,
+        format!("{before}{open}\n\n{content}\n{close}{after}"),
+    )?)
+}
