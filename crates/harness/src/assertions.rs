@@ -1,6 +1,6 @@
 use bevy_ecs::{entity::EntityHashSet, prelude::*, resource::IsResource, system::SystemIdMarker};
 use bevy_lifespan_inspect::{
-    EntityLabel, TraceEvent, TraceEventKind,
+    EntityLabel, InspectExt, TraceEvent, TraceEventKind,
     internal::{catch_up, list},
 };
 
@@ -113,6 +113,19 @@ impl Harness {
                 list(labels),
             );
             self.fail(&problem, leaked);
+        }
+        self
+    }
+
+    /// Asserts that `InspectExt::checkup` finds nothing: no mistake, and nothing held up, which
+    /// includes a pause.
+    #[track_caller]
+    pub fn assert_no_findings(&mut self) -> &mut Self {
+        let checkup = self.world_mut().checkup();
+        if !checkup.is_empty() {
+            let labels = checkup.findings().iter().flat_map(|found| &found.entity);
+            let problem = format!("the doctor has findings:\n{checkup}");
+            self.fail(problem.trim_end(), labels.map(|label| label.entity));
         }
         self
     }

@@ -1,6 +1,9 @@
 use bevy_ecs::prelude::*;
 
-use crate::trace::{Recorder, Trace};
+use crate::{
+    doctor::{Checkup, Explanation},
+    trace::{Recorder, Trace},
+};
 
 mod sealed {
     pub trait Sealed {}
@@ -9,11 +12,29 @@ mod sealed {
 
 /// Looks into the lifecycle of a [`World`].
 pub trait InspectExt: sealed::Sealed {
+    /// Says where `entity` is in its life, what it waits for, and what to change. With a
+    /// `TracePlugin` it also tells of the past, and of entities that are gone.
+    fn explain(&self, entity: Entity) -> Explanation;
+
+    /// Lists all that is wrong or held up. It visits every entity.
+    ///
+    /// It builds the two groups if they have not run yet, in order to see their systems' access.
+    /// Of direct despawns it lists the latest 1,024, and only with a `TracePlugin`.
+    fn checkup(&mut self) -> Checkup;
+
     /// What has been recorded, if the app has a `TracePlugin`.
     fn trace(&self) -> Option<&Trace>;
 }
 
 impl InspectExt for World {
+    fn explain(&self, entity: Entity) -> Explanation {
+        Explanation::new(self, entity)
+    }
+
+    fn checkup(&mut self) -> Checkup {
+        Checkup::new(self)
+    }
+
     fn trace(&self) -> Option<&Trace> {
         Recorder::of(self).map(|recorder| &recorder.trace)
     }

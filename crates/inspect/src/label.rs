@@ -50,3 +50,9 @@ pub fn list(items: impl IntoIterator<Item = impl fmt::Display>) -> String {
     }
     text
 }
+
+/// A type's name without the path in front of it.
+pub(crate) fn without_module(type_name: &str) -> &str {
+    let outer = type_name.split('<').next().unwrap_or_default();
+    &type_name[outer.rfind("::").map_or(0, |at| at + 2)..]
+}

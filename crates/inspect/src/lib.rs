@@ -1,6 +1,7 @@
 //! The doctor and the trace of `bevy_lifespan`. Games depend on that crate, which re-exports this
 //! one.
 
+mod doctor;
 mod ext;
 mod label;
 mod population;
@@ -11,6 +12,9 @@ pub use api::*;
 /// What `bevy_lifespan` re-exports.
 pub mod api {
     pub use crate::{
+        doctor::{
+            Cause, Checkup, DoctorPlugin, Explanation, Finding, LifeStage, Severity, Symptom,
+        },
         ext::InspectExt,
         label::EntityLabel,
         trace::{LifecycleGroup, Trace, TraceEvent, TraceEventKind, TracePlugin},
@@ -20,5 +24,7 @@ pub mod api {
 /// What the other `bevy_lifespan` crates build on. It changes with them, and is not for games.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::{label::list, trace::catch_up};
+    pub use inventory::submit;
+
+    pub use crate::{doctor::CountdownType, label::list, trace::catch_up};
 }

@@ -13,3 +13,5 @@ pub use crate::{
 };
 #[cfg(feature = "bevy_state")]
 pub use crate::{DestroyOnEnter, DestroyOnExit};
+#[cfg(feature = "inspect")]
+pub use crate::{DoctorPlugin, InspectExt, TracePlugin};

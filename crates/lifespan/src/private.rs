@@ -37,3 +37,24 @@ field_trait!(
     "the flag of an `Enableable` is a `bool`, not `{Self}`",
     "add a field `enabled: bool`, or mark a `bool` field `#[enabled]`"
 );
+
+#[cfg(feature = "inspect")]
+pub use bevy_lifespan_inspect::internal as inspect;
+
+pub use crate::__list_countdown as list_countdown;
+
+#[cfg(feature = "inspect")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __list_countdown {
+    ($ty:ty) => {
+        $crate::__private::inspect::submit!($crate::__private::inspect::CountdownType::of::<$ty>());
+    };
+}
+
+#[cfg(not(feature = "inspect"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __list_countdown {
+    ($ty:ty) => {};
+}

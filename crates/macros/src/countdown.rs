@@ -18,7 +18,11 @@ pub fn derive(input: &DeriveInput) -> syn::Result<TokenStream> {
     let ty = &field.ty;
     let seconds = quote_spanned!(ty.span()=> <#ty as ::bevy_lifespan::__private::Seconds>);
     let (impl_generics, type_generics, where_clause) = input.generics.split_for_impl();
+    // The doctor keeps a list of concrete types, to tell of one that has no `DestroyTimer`.
+    let listed = (input.generics.params.is_empty())
+        .then(|| quote!(::bevy_lifespan::__private::list_countdown!(#name);));
     Ok(quote! {
+        #listed
         impl #impl_generics ::bevy_lifespan::__private::Countdown for #name #type_generics
         #where_clause
         {

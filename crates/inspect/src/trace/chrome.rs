@@ -61,6 +61,7 @@ fn entry(event: &TraceEvent) -> Value {
             origin,
             owner,
             cleaned_up,
+            ..
         } => {
             let args = json!({
                 "reason": reason.to_string(),

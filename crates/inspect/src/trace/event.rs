@@ -86,6 +86,8 @@ pub enum TraceEventKind {
         origin: Entity,
         /// The dying owner that took it along.
         owner: Option<Entity>,
+        /// Whether it had a `DestroyEntity`.
+        participated: bool,
         /// Whether `DestroySystemGroup` saw it. It does not see an entity that does not
         /// participate, or one that could not be initialized.
         cleaned_up: bool,
@@ -201,6 +203,7 @@ impl TraceEvent {
                 origin,
                 owner,
                 cleaned_up,
+                ..
             } => {
                 let verb = if cleaned_up { "destroyed" } else { "removed" };
                 write!(f, "was {verb} by {reason}")?;

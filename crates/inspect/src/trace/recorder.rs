@@ -1,5 +1,7 @@
 mod despawns;
 
+use std::collections::VecDeque;
+
 use bevy_app::{App, Main};
 use bevy_ecs::{
     archetype::ArchetypeId, change_detection::Tick, component::ComponentId, prelude::*,
@@ -15,8 +17,10 @@ use fixedbitset::FixedBitSet;
 use super::{
     LifecycleGroup, Trace, TraceEvent, TraceEventKind, TracePlugin, names::Names, plugin::Filter,
 };
-use crate::population::Population;
+use crate::{label::without_module, population::Population};
 use despawns::Despawns;
+
+const DESPAWNS_KEPT: usize = 1024;
 
 /// Holds the recorder on the entity of the [`Hooks`] resource. A resource of its own would take
 /// an entity id, and so change every later one.
@@ -26,6 +30,8 @@ struct Slot(Option<Box<Recorder>>);
 /// Turns what the lifecycle tells its listeners into a [`Trace`].
 pub(crate) struct Recorder {
     pub trace: Trace,
+    /// The latest, for the doctor, however small or narrow the trace is.
+    pub direct_despawns: VecDeque<TraceEvent>,
     despawns: Despawns,
     started: Instant,
     filter: Option<Filter>,
@@ -63,6 +69,7 @@ impl Recorder {
         });
         let mut recorder = Self {
             trace: Trace::default(),
+            direct_despawns: VecDeque::new(),
             despawns: Despawns::new(world),
             started: Instant::now(),
             filter: None,
@@ -85,6 +92,26 @@ impl Recorder {
     pub fn of(world: &World) -> Option<&Self> {
         let slot = world.get::<Slot>(world.resource_entity::<Hooks>()?)?;
         slot.0.as_deref()
+    }
+
+    /// The events of `entity`, with a direct despawn that the trace has left out or not seen yet.
+    pub fn all_of(&self, world: &World, entity: Entity) -> Vec<TraceEvent> {
+        let is_despawn = |e: &&TraceEvent| matches!(e.kind, TraceEventKind::DirectDespawn { .. });
+        let mut events: Vec<_> = self.trace.events_of(entity).collect();
+        if !events.last().is_some_and(is_despawn) {
+            events.extend(
+                self.direct_despawns
+                    .iter()
+                    .find(|e| e.entity == Some(entity)),
+            );
+        }
+        let unseen = self.despawns.clone().read(world).into_iter();
+        let unseen = (unseen.filter(|(gone, _)| *gone == entity)).map(|(_, kind)| TraceEvent {
+            entity: Some(entity),
+            name: events.last().and_then(|event| event.name.clone()),
+            ..self.event(self.now(), kind)
+        });
+        events.iter().copied().cloned().chain(unseen).collect()
     }
 
     pub(super) fn with(mut world: DeferredWorld, work: impl FnOnce(&mut Self, &World)) {
@@ -230,7 +257,8 @@ impl Recorder {
         let mut participants = 0;
         for doomed in all {
             let entity = doomed.entity;
-            if doomed.standing != Standing::NotParticipating {
+            let participated = doomed.standing != Standing::NotParticipating;
+            if participated {
                 participants += 1;
                 self.despawns.expect(entity);
             }
@@ -240,6 +268,7 @@ impl Recorder {
                     reason: doomed.death.reason,
                     origin: doomed.death.origin,
                     owner: doomed.owner,
+                    participated,
                     cleaned_up: doomed.standing == Standing::Served,
                 };
                 let mut event = self.event(now, death);
@@ -259,8 +288,12 @@ impl Recorder {
                 ..self.event(self.now(), kind)
             };
             if self.stop_following(entity) {
-                self.trace.push(event);
+                self.trace.push(event.clone());
             }
+            if self.direct_despawns.len() == DESPAWNS_KEPT {
+                self.direct_despawns.pop_front();
+            }
+            self.direct_despawns.push_back(event);
         }
     }
 
@@ -284,11 +317,6 @@ fn take_bit(set: &mut FixedBitSet, entity: Entity) -> bool {
         set.remove(index);
     }
     was_set
-}
-
-fn without_module(type_name: &str) -> &str {
-    let outer = type_name.split('<').next().unwrap_or_default();
-    &type_name[outer.rfind("::").map_or(0, |at| at + 2)..]
 }
 
 /// Reads what events say of an entity. Runs of one archetype that has none of it cost no look-up.

@@ -84,6 +84,7 @@ impl Life {
                 origin,
                 owner,
                 cleaned_up,
+                ..
             } => {
                 let origin = (origin != self.entity.0).then_some(Id(origin));
                 let remark = (!cleaned_up).then(|| texts.index("No destroy system saw it."));

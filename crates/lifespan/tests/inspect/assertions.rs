@@ -29,6 +29,7 @@ fn a_correct_game_passes_them_all() {
             Milestone::death("shell"),
         ])
         .assert_once_each()
+        .assert_no_findings()
         .assert_no_leaks(&checkpoint);
 }
 
@@ -101,4 +102,16 @@ fn a_leak_fails_even_if_it_is_hidden_or_does_not_participate() {
         format!("still there: {smoke} \"smoke\", {mesh}\n"),
     );
     assert_says(&message, format!("> frame 3: {smoke} \"smoke\" was init"));
+}
+
+#[test]
+fn a_finding_fails() {
+    let (mut game, ..) = ship_and_turret();
+    let bomb = spawn(&mut game, "bomb", Fuse(1.0));
+    let message = failure(|| _ = game.step().assert_no_findings());
+    assert_says(
+        &message,
+        format!("{bomb} \"bomb\": Nothing counts its `Fuse`"),
+    );
+    assert_says(&message, format!("> frame 3: {bomb} \"bomb\" was init"));
 }

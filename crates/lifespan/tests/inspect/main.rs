@@ -3,6 +3,7 @@
 mod assertions;
 mod browser;
 mod chrome_trace;
+mod doctor;
 mod recorder;
 mod support;
 mod timeline;

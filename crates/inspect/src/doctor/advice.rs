@@ -1,0 +1,167 @@
+//! The doctor's words.
+
+use core::fmt;
+
+use super::{Cause, Symptom};
+use crate::trace::LifecycleGroup;
+
+const USE_OUR_STATES: &str = "Use `DestroyOnExit` or `DestroyOnEnter` instead, from the \
+                              `bevy_state` feature of `bevy_lifespan`.";
+
+impl fmt::Display for Symptom {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::NotInitialized => "Initialization did not run",
+            Self::NotDestroyed => "Not destroyed",
+            Self::WrongCleanUp => "Clean-up ran for the living, or not for the dead",
+            Self::ChildLeftOut => "A child outlived its owner, or got no clean-up",
+            Self::TimerDidNotFire => "A timer did not fire",
+            Self::LeftByUnload => "An unload left things behind",
+            Self::BehaviorDidNotStart => "A behavior did not start",
+            Self::StaysPaused => "The game stays paused",
+        })
+    }
+}
+
+/// The parameter that reads a group's pass, and the flag that the group serves.
+fn words_of(group: LifecycleGroup) -> (&'static str, &'static str) {
+    match group {
+        LifecycleGroup::Initialize => ("Initializing", "InitializeEntity"),
+        LifecycleGroup::Destroy => ("Destroying", "DestroyEntity"),
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotSetUp => f.write_str(
+                "Nothing runs the lifecycle in this world. Add `LifecyclePlugins` to the app.",
+            ),
+            Self::NoInitializeFlag => f.write_str(
+                "It has no initialize flag. Spawn it with `Lifecycle::default()`, or put \
+                 `#[require(InitializeEntity)]` on one of its components.",
+            ),
+            Self::InitializeFlagOff => f.write_str(
+                "Its initialize flag is already off, and no birth is on record. It was spawned \
+                 or restored with the flag off, or initialized while nothing recorded it. Enable \
+                 the flag to send it through the group.",
+            ),
+            Self::Hidden => f.write_str(
+                "`Disabled` or another disabling component hides it, so it waits to be \
+                 initialized. Remove that component.",
+            ),
+            Self::FullPause => f.write_str(
+                "A full pause holds its initialization back. Release the pause, or give the \
+                 entity `IgnorePause`.",
+            ),
+            Self::RoundLimit => f.write_str(
+                "The rounds ran out with work left, which had to wait for the next frame. Look \
+                 for an initialize or destroy system that spawns what it reacts to, or raise \
+                 `LifecycleSettings::max_rounds`.",
+            ),
+            Self::OutsideGroup { system, group } => write!(
+                f,
+                "`{}` is always empty in {system}. Add that system to `{group}`.",
+                words_of(*group).0,
+            ),
+            Self::FiltersByPresence { system, group } => {
+                let (param, flag) = words_of(*group);
+                write!(
+                    f,
+                    "`With<{flag}>` in {system} matches every entity that has the flag, on or \
+                     off. Replace the query with `{param}`.",
+                )
+            }
+            Self::NoDestroyEntity => f.write_str(
+                "It has no `DestroyEntity`, so queries for that flag pass it over. Spawn it with \
+                 `Lifecycle::default()`, or call `destroy()` on it, which adds the flag.",
+            ),
+            Self::NeverMarked => f.write_str(
+                "Its `DestroyEntity` has never been enabled. Call `destroy()` on the entity, or \
+                 `enable()` on the flag.",
+            ),
+            Self::MarkCancelled => f.write_str(
+                "Its `DestroyEntity` has been written and is off, so a request was probably \
+                 cancelled. Look for code that disables the flag, or inserts `Lifecycle` again.",
+            ),
+            Self::GhostWaits => f.write_str(
+                "It is a marked `Ghost` in a client world, and waits for the server. Call \
+                 `confirm_removal()` when the server removes it.",
+            ),
+            Self::DirectDespawn {
+                location,
+                in_state_transition,
+            } => {
+                f.write_str("It was despawned directly")?;
+                if let Some(location) = location {
+                    write!(f, " at {location}")?;
+                }
+                if *in_state_transition {
+                    return write!(
+                        f,
+                        " in a state transition, as by Bevy's `DespawnOnExit` or \
+                         `DespawnOnEnter`, so no destroy system saw it. {USE_OUR_STATES}",
+                    );
+                }
+                f.write_str(
+                    ", so no destroy system saw it. Call `destroy()` in place of `despawn()`, on \
+                     it or on its owner.",
+                )?;
+                match location {
+                    Some(_) => Ok(()),
+                    None => f.write_str(" Bevy's `track_location` feature shows the call."),
+                }
+            }
+            Self::DespawnsWithState => write!(
+                f,
+                "Bevy's `DespawnOnExit`, `DespawnOnEnter` or `DespawnWhen` will despawn it \
+                 directly, and no destroy system will see it. {USE_OUR_STATES}",
+            ),
+            Self::RemovedUnborn => f.write_str(
+                "It was marked while it could not be initialized (hidden, in a full pause, or at \
+                 the end of shutdown), so neither group saw it.",
+            ),
+            Self::NoLink => f.write_str(
+                "It has no owner, so no other death takes it along. Give it `ChildOf`, \
+                 `LinkedTo` or another `linked_spawn` relationship.",
+            ),
+            Self::OutlivesOwner => f.write_str(
+                "It has `OutlivesOwner`, so an owner's death only unlinks it. Remove that \
+                 component to have it die too.",
+            ),
+            Self::DoesNotParticipate => f.write_str(
+                "It goes with what owns it, but without `DestroyEntity` no destroy system sees \
+                 it. Spawn it with `Lifecycle::default()`.",
+            ),
+            Self::TimerMissing { countdown } => write!(
+                f,
+                "Nothing counts its `{countdown}` down. Add \
+                 `DestroyTimer::<{countdown}>::default()` to the app's plugins.",
+            ),
+            Self::TimerPaused { countdown } => write!(
+                f,
+                "Its `{countdown}` stands still while the game or virtual time is paused. \
+                 Release the pause.",
+            ),
+            Self::TimerHidden { countdown } => write!(
+                f,
+                "Its `{countdown}` stands still while a disabling component hides the entity. \
+                 Remove that component.",
+            ),
+            Self::TimerInfinite { countdown } => write!(
+                f,
+                "Its `{countdown}` is infinite, and never runs out. Set a finite time.",
+            ),
+            Self::TimerTooLarge { countdown } => write!(
+                f,
+                "Its `{countdown}` is too large for `f32` to take one frame off it. Store the \
+                 moment at which it ends, or use `f32::INFINITY` for never.",
+            ),
+            Self::PauseHeld { holder, mode } => write!(
+                f,
+                "The pause is held by {holder}, in mode `{mode:?}`. Pass that holder to \
+                 `PauseGame::release`.",
+            ),
+        }
+    }
+}

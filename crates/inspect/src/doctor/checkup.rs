@@ -1,0 +1,135 @@
+use core::fmt;
+
+use bevy_ecs::prelude::*;
+use bevy_lifespan_core::{LifecycleStats, PauseGame, PauseHolder};
+
+use super::{Cause, Finding, Severity, examine::Examiner, history, systems};
+use crate::{
+    label::{EntityLabel, list},
+    trace::{Recorder, catch_up},
+};
+
+/// All that is wrong or held up in a world, from `InspectExt::checkup`.
+///
+/// It displays as the causes under their symptoms, each with the entities that have it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Checkup {
+    findings: Vec<Finding>,
+}
+
+impl Checkup {
+    pub(crate) fn new(world: &mut World) -> Self {
+        catch_up(world);
+        systems::build_groups(world);
+        let mut findings = general_faults(world);
+        findings.extend(pause_holders(world));
+        if history::has_hit_round_limit(world) {
+            findings.push(Finding::general(Cause::RoundLimit));
+        }
+        let despawns = Recorder::of(world)
+            .into_iter()
+            .flat_map(|r| &r.direct_despawns);
+        findings.extend(despawns.filter_map(|despawn| {
+            Some(Finding::about(
+                despawn.label()?,
+                history::missed_clean_up(despawn)?,
+            ))
+        }));
+
+        let is_over_limit = history::is_over_limit(world);
+        for archetype in world.archetypes().iter().filter(|a| !a.is_empty()) {
+            let examiner = Examiner::new(world, archetype);
+            for entity in archetype.entities().iter().map(|row| row.id()) {
+                examiner.examine(world.entity(entity), is_over_limit, |cause| {
+                    if cause.severity() > Severity::Note {
+                        findings.push(Finding::about(EntityLabel::new(world, entity), cause));
+                    }
+                });
+            }
+        }
+        findings.sort_by_key(|finding| finding.cause.symptom());
+        Self { findings }
+    }
+
+    /// Every finding, by symptom. None is a [`Severity::Note`].
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    /// Whether nothing was found.
+    pub fn is_empty(&self) -> bool {
+        self.findings.is_empty()
+    }
+}
+
+/// The mistakes that belong to no one entity.
+pub(super) fn general_faults(world: &World) -> Vec<Finding> {
+    if world.contains_resource::<LifecycleStats>() {
+        systems::examine(world)
+    } else {
+        vec![Finding::general(Cause::NotSetUp)]
+    }
+}
+
+pub(super) fn pause_holders(world: &World) -> impl Iterator<Item = Finding> {
+    let pause = world.get_resource::<PauseGame>();
+    (pause.into_iter().flat_map(PauseGame::holders)).map(|(holder, mode)| Finding {
+        entity: match *holder {
+            PauseHolder::Entity(entity) => Some(EntityLabel::new(world, entity)),
+            _ => None,
+        },
+        cause: Cause::PauseHeld {
+            holder: holder.clone(),
+            mode,
+        },
+    })
+}
+
+/// One cause, and the entities that have it.
+pub(super) struct Case<'a> {
+    pub cause: &'a Cause,
+    entities: Vec<&'a EntityLabel>,
+}
+
+impl<'a> Case<'a> {
+    /// In the order in which the causes first appear.
+    pub fn group(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Self> {
+        let mut cases: Vec<Self> = Vec::new();
+        for Finding { entity, cause } in findings {
+            let entities = entity.as_ref().into_iter();
+            match cases.iter_mut().rfind(|case| case.cause == cause) {
+                Some(case) => case.entities.extend(entities),
+                None => cases.push(Self {
+                    cause,
+                    entities: entities.collect(),
+                }),
+            }
+        }
+        cases
+    }
+}
+
+impl fmt::Display for Case<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.entities.is_empty() {
+            write!(f, "{}: ", list(&self.entities))?;
+        }
+        self.cause.fmt(f)
+    }
+}
+
+impl fmt::Display for Checkup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_empty() {
+            return writeln!(f, "No findings.");
+        }
+        let cases = Case::group(&self.findings);
+        for cases in cases.chunk_by(|a, b| a.cause.symptom() == b.cause.symptom()) {
+            writeln!(f, "{}", cases[0].cause.symptom())?;
+            cases
+                .iter()
+                .try_for_each(|case| writeln!(f, "  - {case}"))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,178 @@
+use core::fmt;
+
+use bevy_ecs::prelude::*;
+use bevy_lifespan_core::{DestroyEntity, DestroyReason};
+
+use super::{
+    Cause, Finding, Severity,
+    checkup::{general_faults, pause_holders},
+    examine::{Examiner, awaits_birth},
+    history,
+};
+use crate::{
+    ext::InspectExt,
+    label::EntityLabel,
+    trace::{Recorder, TraceEvent, TraceEventKind},
+};
+
+/// Where an entity is in its life.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum LifeStage {
+    /// It has no `DestroyEntity`, and no initialize flag on.
+    NotParticipating,
+    /// It waits for `InitializeSystemGroup`, whether or not it is marked.
+    AwaitingBirth,
+    /// It waits for neither group.
+    Alive,
+    /// It waits for `DestroySystemGroup`.
+    Marked(DestroyReason),
+    /// It does not exist.
+    Gone,
+}
+
+/// Where an entity is in its life, what it waits for, and what to change. It comes from
+/// `InspectExt::explain`, and displays as plain text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// The entity.
+    pub entity: EntityLabel,
+    /// Where it is in its life.
+    pub stage: LifeStage,
+    /// Every cause that applies to it, the most severe first. Mistakes in systems are among them,
+    /// since they may touch any entity.
+    pub findings: Vec<Finding>,
+    /// What else may help, such as a system that was skipped in its pass.
+    pub hints: Vec<String>,
+    /// Its events in the trace.
+    history: Vec<String>,
+}
+
+impl Explanation {
+    pub(crate) fn new(world: &World, entity: Entity) -> Self {
+        let recorder = Recorder::of(world);
+        let events = recorder.map_or_else(Vec::new, |recorder| recorder.all_of(world, entity));
+        let mut explanation = Self {
+            entity: EntityLabel::new(world, entity),
+            stage: LifeStage::Gone,
+            findings: general_faults(world),
+            hints: (world.trace())
+                .map_or_else(Vec::new, |trace| history::skipped_systems(trace, entity)),
+            history: events.iter().map(ToString::to_string).collect(),
+        };
+        match world.get_entity(entity) {
+            Ok(entity) => explanation.examine_living(world, entity, &events),
+            Err(_) => explanation.examine_gone(world, &events),
+        }
+        if recorder.is_none() {
+            let hint = "With `TracePlugin`, this would also tell of its past, and of systems \
+                        that were skipped in its passes.";
+            explanation.hints.push(hint.into());
+        }
+        (explanation.findings).sort_by_key(|found| {
+            (
+                core::cmp::Reverse(found.cause.severity()),
+                found.cause.symptom(),
+            )
+        });
+        explanation
+    }
+
+    /// The causes of its findings.
+    pub fn causes(&self) -> impl Iterator<Item = &Cause> {
+        self.findings.iter().map(|finding| &finding.cause)
+    }
+
+    fn add(&mut self, cause: Cause) {
+        (self.findings).push(Finding::about(self.entity.clone(), cause));
+    }
+
+    fn examine_living(&mut self, world: &World, entity: EntityRef, events: &[TraceEvent]) {
+        self.stage = match entity.get().map(DestroyEntity::reason) {
+            _ if awaits_birth(entity) == Some(true) => LifeStage::AwaitingBirth,
+            None => LifeStage::NotParticipating,
+            Some(None) => LifeStage::Alive,
+            Some(Some(reason)) => LifeStage::Marked(reason),
+        };
+        let examiner = Examiner::new(world, entity.archetype());
+        examiner.examine(entity, history::is_over_limit(world), |c| self.add(c));
+        let was_born = events.iter().any(|e| *e.kind() == TraceEventKind::Birth);
+        examiner.add_notes(entity, was_born, |cause| self.add(cause));
+
+        let waits =
+            (self.causes()).any(|c| matches!(c, Cause::FullPause | Cause::TimerPaused { .. }));
+        let is_holder = |held: &Finding| held.entity.as_ref() == Some(&self.entity);
+        let holders: Vec<_> = pause_holders(world)
+            .filter(|h| waits || is_holder(h))
+            .collect();
+        self.findings.extend(holders);
+        for (countdown, seconds) in examiner.timers.running(entity) {
+            self.hints
+                .push(format!("Its `{countdown}` has {seconds} s left."));
+        }
+    }
+
+    fn examine_gone(&mut self, world: &World, events: &[TraceEvent]) {
+        if let Some(label) = events
+            .iter()
+            .filter_map(TraceEvent::label)
+            .rfind(|l| l.name.is_some())
+        {
+            self.entity = label;
+        }
+        for cause in events.iter().filter_map(history::missed_clean_up) {
+            self.add(cause);
+        }
+        if let Some(trace) = world.trace().filter(|_| events.is_empty()) {
+            self.hints
+                .push(match (trace.dropped(), trace.is_narrowed()) {
+                    (0, false) => "The trace has nothing on it, so it has not participated since \
+                               recording began."
+                        .into(),
+                    (0, true) => "The trace is narrowed, and has nothing on it.".into(),
+                    (dropped, _) => {
+                        format!(
+                            "The trace has nothing on it, but has dropped {dropped} older events."
+                        )
+                    }
+                });
+        }
+    }
+}
+
+impl fmt::Display for Explanation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ", self.entity)?;
+        match self.stage {
+            LifeStage::NotParticipating => writeln!(f, "takes no part in the lifecycle."),
+            LifeStage::AwaitingBirth => writeln!(f, "waits for `InitializeSystemGroup`."),
+            LifeStage::Alive => writeln!(f, "is alive."),
+            LifeStage::Marked(reason) => {
+                writeln!(
+                    f,
+                    "is marked by {reason}, and waits for `DestroySystemGroup`."
+                )
+            }
+            LifeStage::Gone => writeln!(f, "does not exist."),
+        }?;
+        for line in &self.history {
+            writeln!(f, "  {line}")?;
+        }
+        for same in (self.findings).chunk_by(|a, b| a.cause.severity() == b.cause.severity()) {
+            f.write_str(match same[0].cause.severity() {
+                Severity::Fault => "Mistakes:\n",
+                Severity::Wait => "Held up:\n",
+                Severity::Note => "If you expected otherwise:\n",
+            })?;
+            same.iter()
+                .try_for_each(|found| writeln!(f, "  - {}", found.cause))?;
+        }
+        if !self.hints.is_empty() {
+            writeln!(f, "Hints:")?;
+        }
+        self.hints
+            .iter()
+            .try_for_each(|hint| writeln!(f, "  - {hint}"))
+    }
+}

@@ -1,0 +1,100 @@
+use core::time::Duration;
+
+use bevy_app::{App, Main, Plugin};
+use bevy_ecs::{entity::EntityHashSet, prelude::*};
+use bevy_time::{Real, Time};
+use log::Level;
+
+use super::{Cause, Checkup, Finding, Severity, checkup::Case};
+use crate::trace::Recorder;
+
+/// Checks the world after the first frame and then once a second, and logs each finding once.
+///
+/// A [`Severity::Fault`] is a warning. A [`Severity::Wait`] is logged as information, once two
+/// checks in a row have found it. A check visits every entity, so this is for development. It
+/// records a trace as `TracePlugin` does, in order to see direct despawns.
+#[derive(Clone, Debug)]
+pub struct DoctorPlugin {
+    interval: Duration,
+}
+
+impl Default for DoctorPlugin {
+    fn default() -> Self {
+        Self::every(Duration::from_secs(1))
+    }
+}
+
+impl DoctorPlugin {
+    /// Checks once in each `interval` of real time.
+    pub fn every(interval: Duration) -> Self {
+        Self { interval }
+    }
+}
+
+impl Plugin for DoctorPlugin {
+    fn build(&self, app: &mut App) {
+        Recorder::install(app);
+        let interval = self.interval;
+        let mut due = Duration::ZERO;
+        let mut log = Log::default();
+        let check = move |world: &mut World| {
+            let now = world.get_resource::<Time<Real>>().map(Time::elapsed);
+            if now.is_none_or(|now| now >= due) {
+                due = now.unwrap_or_default().saturating_add(interval);
+                log.report(&Checkup::new(world));
+            }
+        };
+        app.add_systems(Main, check.after(Main::run_main).ambiguous_with_all());
+    }
+}
+
+/// Findings by cause. One without an entity stands under the placeholder.
+#[derive(Default)]
+struct FindingSet(Vec<(Cause, EntityHashSet)>);
+
+impl FindingSet {
+    fn key(finding: &Finding) -> Entity {
+        (finding.entity.as_ref()).map_or(Entity::PLACEHOLDER, |label| label.entity)
+    }
+
+    fn contains(&self, finding: &Finding) -> bool {
+        (self.0.iter())
+            .any(|(cause, all)| *cause == finding.cause && all.contains(&Self::key(finding)))
+    }
+
+    fn insert(&mut self, finding: &Finding) {
+        let key = Self::key(finding);
+        match self.0.iter_mut().find(|(cause, _)| *cause == finding.cause) {
+            Some((_, all)) => _ = all.insert(key),
+            None => self.0.push((finding.cause.clone(), [key].into())),
+        }
+    }
+}
+
+/// Remembers only what the last check found, so that it does not grow with the length of a game.
+#[derive(Default)]
+struct Log {
+    found: FindingSet,
+    logged: FindingSet,
+}
+
+impl Log {
+    fn report(&mut self, checkup: &Checkup) {
+        let last = core::mem::take(self);
+        let mut fresh = Vec::new();
+        for finding in checkup.findings() {
+            self.found.insert(finding);
+            if finding.cause.severity() == Severity::Fault || last.found.contains(finding) {
+                self.logged.insert(finding);
+                fresh.extend(Some(finding).filter(|finding| !last.logged.contains(finding)));
+            }
+        }
+        for case in Case::group(fresh) {
+            let level = match case.cause.severity() {
+                Severity::Fault => Level::Warn,
+                _ => Level::Info,
+            };
+            log::log!(level, "{}. {case}", case.cause.symptom());
+        }
+    }
+}
