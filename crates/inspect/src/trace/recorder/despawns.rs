@@ -70,13 +70,19 @@ fn ticks_after(since: Tick, tick: Tick) -> u32 {
 ///
 /// The schedule is found by its name, so that this needs neither `bevy_state` nor debug names.
 fn transition_ticks(world: &World, since: Tick) -> Option<core::ops::RangeInclusive<u32>> {
-    let mut schedules = world.get_resource::<Schedules>()?.iter();
-    let (_, schedule) = schedules.find(|(label, _)| format!("{label:?}") == "StateTransition")?;
+    let schedules = world.get_resource::<Schedules>()?;
+    let (_, transition) =
+        (schedules.iter()).find(|(label, _)| format!("{label:?}") == "StateTransition")?;
     let now = ticks_after(since, world.read_change_tick());
-    let runs: Vec<_> = (schedule.systems().ok()?)
-        .map(|(_, system)| ticks_after(since, system.get_last_run()))
-        .filter(|&run| run < now)
-        .collect();
-    // The last system's commands are applied one tick after it.
-    Some(*runs.iter().min()?..=runs.iter().max()? + 1)
+    let runs_of = |schedule: &Schedule| -> Vec<u32> {
+        (schedule.systems().into_iter().flatten())
+            .map(|(_, system)| ticks_after(since, system.get_last_run()))
+            .filter(|&run| run < now)
+            .collect()
+    };
+    let runs = runs_of(transition);
+    let (&first, &last) = runs.iter().min().zip(runs.iter().max())?;
+    // Its commands are applied after its last system, and before the next schedule's first.
+    let others = schedules.iter().flat_map(|(_, other)| runs_of(other));
+    Some(first + 1..=others.filter(|&run| run > last).min().unwrap_or(now))
 }
