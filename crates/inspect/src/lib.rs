@@ -1,6 +1,8 @@
 //! The doctor and the trace of `bevy_lifespan`. Games depend on that crate, which re-exports this
 //! one.
 
+#[cfg(feature = "bevy_diagnostic")]
+mod diagnostics;
 mod doctor;
 mod ext;
 mod label;
@@ -11,6 +13,8 @@ pub use api::*;
 
 /// What `bevy_lifespan` re-exports.
 pub mod api {
+    #[cfg(feature = "bevy_diagnostic")]
+    pub use crate::diagnostics::LifecycleDiagnosticsPlugin;
     pub use crate::{
         doctor::{
             Cause, Checkup, DoctorPlugin, Explanation, Finding, LifeStage, Severity, Symptom,

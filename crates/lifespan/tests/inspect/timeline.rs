@@ -33,7 +33,7 @@ fn it_draws_charts_passes_and_bars() {
     let expected = json!({
         "drawn": [true, true, true, true],
         "summary": [
-            "Frames 1 to 8 · 5 births · 4 deaths · at most 4 alive",
+            "Frames 1 to 8 · 5 births · 4 deaths · at most 4 alive after a frame",
             "0 born, 3 died, 1 alive",
             "DestroySystemGroup ran, entities: 3",
         ],

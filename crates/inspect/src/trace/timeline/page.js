@@ -268,7 +268,7 @@ function chainOf(life) {
 
 function describeTrace() {
   $("summary").textContent = `Frames ${number(first)} to ${number(last)} · ${number(total("births"))} births · ` +
-    `${number(total("deaths"))} deaths · at most ${number(most("population"))} alive`;
+    `${number(total("deaths"))} deaths · at most ${number(most("population"))} alive after a frame`;
   $("notice").textContent = [
     data.dropped && `The recorder dropped its ${number(data.dropped)} oldest events. An entity with no later event is not listed.`,
     data.narrowed && "The recorder was narrowed: the list has only the chosen entities, while the charts count all.",
