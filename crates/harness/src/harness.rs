@@ -6,6 +6,7 @@ use core::{
 use bevy_app::{App, Plugin, Plugins, PluginsState, TaskPoolPlugin};
 use bevy_lifespan_core::LifecyclePlugin;
 use bevy_lifespan_inspect::{InspectExt, Trace, TracePlugin};
+use bevy_lifespan_subscene::SubScenePlugin;
 use bevy_time::{Real, Time, TimePlugin, TimeUpdateStrategy};
 
 /// A headless [`App`] with manual time, for testing a game. It derefs to the app.
@@ -26,6 +27,7 @@ impl Harness {
         harness.ensure::<TaskPoolPlugin>();
         harness.ensure::<TimePlugin>();
         harness.ensure::<LifecyclePlugin>();
+        harness.ensure::<SubScenePlugin>();
         harness.ensure::<TracePlugin>();
         // Bevy's first update only starts the clock, which would make the first frame last no time.
         let mut clock = harness.app.world_mut().resource_mut::<Time<Real>>();

@@ -3,6 +3,7 @@
 mod assertions;
 mod harness;
 mod milestone;
+mod subscenes;
 mod threads;
 
 pub use assertions::Checkpoint;

@@ -19,6 +19,7 @@ pub use bevy_lifespan_harness::*;
 #[cfg(feature = "inspect")]
 pub use bevy_lifespan_inspect::api::*;
 pub use bevy_lifespan_macros::{Countdown, Enableable};
+pub use bevy_lifespan_subscene::api::*;
 pub use plugins::LifecyclePlugins;
 #[cfg(feature = "bevy_state")]
 pub use state::{DestroyOnEnter, DestroyOnExit, StateScopePlugin};

@@ -1,6 +1,6 @@
 use bevy_app::{PluginGroup, PluginGroupBuilder};
 
-use crate::LifecyclePlugin;
+use crate::{LifecyclePlugin, SubScenePlugin};
 
 /// Everything that a game needs from this crate.
 ///
@@ -10,7 +10,9 @@ pub struct LifecyclePlugins;
 
 impl PluginGroup for LifecyclePlugins {
     fn build(self) -> PluginGroupBuilder {
-        let group = PluginGroupBuilder::start::<Self>().add(LifecyclePlugin::default());
+        let group = PluginGroupBuilder::start::<Self>()
+            .add(LifecyclePlugin::default())
+            .add(SubScenePlugin::default());
         #[cfg(feature = "bevy_state")]
         let group = group.add(crate::StateScopePlugin);
         group

@@ -1,15 +1,19 @@
 //! What most games use. It clashes with nothing in Bevy's prelude.
 
+#[cfg(feature = "bevy_world_serialization")]
+pub use crate::SaveExt;
 pub use crate::{
     Alive, BeforeSceneSystemGroup, BeginSimulationSystemGroup, Countdown, Countdowns, Death,
     DestroyCommands, DestroyEntity, DestroyExt, DestroyReason, DestroySystemGroup, DestroyTimer,
     DestroyTimerSystems, Destroying, Enableable, EndInitializeCommands, Ghost, IgnorePause,
-    InitializeEntity, InitializeSubSceneEntity, InitializeSystemGroup, Initializing,
-    InstantiateCommands, LateUpdate, Lifecycle, LifecycleAppExt, LifecyclePlugins,
-    LifecycleSettings, LifecycleStats, LifecycleWorldExt, LinkedEntityGroup, LinkedTo, OrderFirst,
-    OrderLast, OutlivesOwner, PauseGame, PauseMode, Phase, PhaseCommands, Prefab, PrefabPart,
-    Priority, SceneSystemGroup, Subscription, Watch, WithDisabled, WithEnabled, WorldRole,
-    not_paused,
+    InLevel, InSubScene, InitializeEntity, InitializeSubSceneEntity, InitializeSystemGroup,
+    Initializing, InstantiateCommands, LateUpdate, Levels, Lifecycle, LifecycleAppExt,
+    LifecyclePlugins, LifecycleSettings, LifecycleStats, LifecycleWorldExt, LinkedEntityGroup,
+    LinkedTo, LoadSubScene, NotSaved, OrderFirst, OrderLast, OutlivesOwner, PauseGame, PauseMode,
+    Persistent, Phase, PhaseCommands, Prefab, PrefabPart, Priority, RestoreFailed, Restored,
+    SceneBuilder, SceneSource, SceneSystemGroup, SubScene, SubSceneAppExt, SubSceneExt,
+    SubSceneFailed, SubSceneLoaded, SubSceneReady, SubSceneSections, SubSceneSet, SubSceneSettings,
+    SubSceneState, Subscription, Watch, WithDisabled, WithEnabled, WorldRole, not_paused,
 };
 #[cfg(feature = "bevy_state")]
 pub use crate::{DestroyOnEnter, DestroyOnExit};

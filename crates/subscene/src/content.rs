@@ -1,0 +1,64 @@
+//! What a source has been read into: checked, and ready to enter the world.
+
+use std::collections::BTreeMap;
+
+use bevy_ecs::prelude::*;
+use bevy_reflect::Reflect;
+
+use crate::{error::LoadError, membership::InSubScene};
+
+/// The sections of one subscene. There is always a section 0.
+pub(crate) struct Content {
+    pub sections: BTreeMap<u32, Section>,
+    /// The resources that section 0 brings.
+    pub resources: Vec<ResourceClaim>,
+}
+
+pub(crate) struct Section {
+    pub entities: usize,
+    pub spawner: Box<dyn Spawner>,
+}
+
+pub(crate) struct ResourceClaim {
+    pub type_path: &'static str,
+    pub line: Option<usize>,
+}
+
+/// Puts one section into the world.
+pub(crate) trait Spawner: Send + Sync {
+    /// Does what needs the world but changes nothing in it. Returns whether that is finished.
+    fn prepare(&mut self, _world: &World) -> Result<bool, LoadError> {
+        Ok(true)
+    }
+
+    fn spawn(self: Box<Self>, world: &mut World, entry: &mut Entry) -> Result<(), LoadError>;
+}
+
+/// One section on its way into the world.
+pub(crate) struct Entry<'a> {
+    pub membership: InSubScene,
+    /// Filled by section 0, and read by the others.
+    pub anchors: &'a mut Anchors,
+    pub spawned: Vec<Entity>,
+}
+
+impl Entry<'_> {
+    /// Spawns the members without their components, so that they can name one another.
+    pub fn reserve(&mut self, world: &mut World, entities: usize) -> Vec<Entity> {
+        let members = core::iter::repeat_n(self.membership, entities);
+        let members: Vec<_> = world.spawn_batch(members).collect();
+        self.spawned.extend(&members);
+        members
+    }
+}
+
+/// The entities of section 0 that other sections name, by their key in the source.
+#[derive(Reflect, Clone, Debug, Default)]
+#[type_path = "bevy_lifespan"]
+pub(crate) struct Anchors(pub BTreeMap<u64, Entity>);
+
+impl Anchors {
+    pub fn get(&self, key: u64) -> Entity {
+        self.0.get(&key).copied().unwrap_or(Entity::PLACEHOLDER)
+    }
+}

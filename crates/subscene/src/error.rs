@@ -1,0 +1,94 @@
+//! Why a load failed.
+
+use core::{any::Any, fmt};
+
+/// Why a load or a restore failed. It prints as `file:line: cause`.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub struct LoadError {
+    /// The file's path, or a description of a source that is no file.
+    pub file: String,
+    /// Counts from 1, where the fault has a line.
+    pub line: Option<usize>,
+    /// The kind of fault.
+    pub kind: LoadErrorKind,
+    /// The fault in words.
+    pub cause: String,
+}
+
+/// The kinds of [`LoadError`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum LoadErrorKind {
+    /// The file is missing, is a folder, or cannot be read.
+    Unreadable,
+    /// The file is larger, or nested deeper, than `SubSceneSettings` allows.
+    PastLimit,
+    /// The text is not a scene: bad encoding or syntax, empty, cut off, or followed by junk.
+    Malformed,
+    /// A type is not registered as a reflected component or resource.
+    UnknownType,
+    /// A value lacks a field that has no default.
+    MissingField,
+    /// Two entities have the same key.
+    DuplicateEntity,
+    /// A parent or owner is missing, is its own ancestor, or is in a section out of reach.
+    BadReference,
+    /// The subscene would load itself without end.
+    ContainsItself,
+    /// The file would overwrite a resource that exists.
+    LiveResource,
+    /// An asset to preload failed.
+    Asset,
+    /// The file is of another kind than was asked for, or from a later format version.
+    WrongFormat,
+    /// The load needs a feature, a plugin or a named source that the app lacks.
+    NotSetUp,
+    /// The source's own code returned an error or panicked.
+    Source,
+}
+
+impl LoadError {
+    /// An error whose file is filled in by [`Self::in_file`].
+    pub(crate) fn new(kind: LoadErrorKind, cause: impl fmt::Display) -> Self {
+        Self {
+            file: String::new(),
+            line: None,
+            kind,
+            cause: cause.to_string().trim_end().to_owned(),
+        }
+    }
+
+    /// Names the file, unless the fault is in another that is named already.
+    pub(crate) fn in_file(mut self, file: impl fmt::Display) -> Self {
+        if self.file.is_empty() {
+            self.file = file.to_string();
+        }
+        self
+    }
+
+    pub(crate) fn from_panic(payload: Box<dyn Any + Send>) -> Self {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(payload.downcast_ref::<&str>().copied());
+        let cause = format!("the loader panicked: {}", text.unwrap_or("no message"));
+        Self::new(LoadErrorKind::Source, cause)
+    }
+
+    /// For a source's own error. Its `Display` would add a backtrace.
+    pub(crate) fn from_source(error: &bevy_ecs::error::BevyError) -> Self {
+        let text = error.to_string();
+        Self::new(
+            LoadErrorKind::Source,
+            text.lines().next().unwrap_or_default(),
+        )
+    }
+}
+
+impl fmt::Display for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(f, "{}:{line}: {}", self.file, self.cause),
+            None => write!(f, "{}: {}", self.file, self.cause),
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! What observers are told.
+
+use bevy_ecs::prelude::*;
+
+use crate::{error::LoadError, subscene::SubSceneState};
+
+/// A subscene's members are initialized, and the subscenes inside it are ready. Once for each load.
+#[derive(EntityEvent, Clone, Debug)]
+#[non_exhaustive]
+pub struct SubSceneReady {
+    /// The subscene.
+    pub entity: Entity,
+}
+
+/// A load, a reload or a level swap has failed, and has changed nothing.
+#[derive(EntityEvent, Clone, Debug)]
+#[non_exhaustive]
+pub struct SubSceneFailed {
+    /// The subscene.
+    pub entity: Entity,
+    /// Why.
+    pub error: LoadError,
+}
+
+/// A subscene is in another [`SubSceneState`]. Progress alone does not count.
+#[derive(EntityEvent, Clone, Debug)]
+#[non_exhaustive]
+pub struct SubSceneChanged {
+    /// The subscene.
+    pub entity: Entity,
+    /// Its new state.
+    pub state: SubSceneState,
+}
+
+/// A save is back in the world. Its entities are not initialized again, so this is the moment to
+/// rebuild what was not saved.
+#[derive(Event, Clone, Debug)]
+#[non_exhaustive]
+pub struct Restored {
+    /// The subscene that was restored, or `None` for a whole game.
+    pub subscene: Option<Entity>,
+    /// The new entities, in the order of the file.
+    pub entities: Vec<Entity>,
+}
+
+/// A save could not be restored, and the world is as it was.
+#[derive(Event, Clone, Debug)]
+#[non_exhaustive]
+pub struct RestoreFailed {
+    /// The subscene that was to be restored, or `None` for a whole game.
+    pub subscene: Option<Entity>,
+    /// Why.
+    pub error: LoadError,
+}

@@ -1,0 +1,131 @@
+//! Requests from a world, from commands and from an app.
+
+use bevy_app::App;
+use bevy_ecs::prelude::*;
+
+use crate::{
+    level::Levels,
+    load::Loader,
+    source::{NamedSources, SceneSource},
+    subscene::SubScene,
+};
+
+pub(crate) mod sealed {
+    pub trait Sealed {}
+    impl Sealed for bevy_app::App {}
+    impl Sealed for bevy_ecs::world::World {}
+    impl Sealed for bevy_ecs::system::Commands<'_, '_> {}
+}
+
+/// Requests to the subscene loader, from a [`World`] or from [`Commands`].
+///
+/// Each reads and checks the new content first. Only then do the old entities go through the
+/// destroy group, and the new ones start to enter in the same frame. A failure keeps the old.
+pub trait SubSceneExt: sealed::Sealed {
+    /// Replaces the active level, or loads the first. A request that still waits is dropped.
+    ///
+    /// A failure triggers `SubSceneFailed`, and then the new level's entity is despawned.
+    fn swap_level(&mut self, level: impl Into<SubScene>);
+
+    /// Reads a loaded subscene's source again, and replaces its members.
+    fn reload_subscene(&mut self, subscene: Entity);
+
+    /// Replaces the game with one that `save_game` saved. It ends in `Restored` or `RestoreFailed`.
+    ///
+    /// All that `save_game` would save now is destroyed, with scene unload as the reason.
+    #[cfg(feature = "bevy_world_serialization")]
+    fn restore_game(&mut self, save: SceneSource);
+
+    /// Makes `subscene` the one that `save_subscene` saved, in place of what it holds. It may be any
+    /// entity, such as a new empty one. It ends in `Restored` or `RestoreFailed`.
+    #[cfg(feature = "bevy_world_serialization")]
+    fn restore_subscene(&mut self, subscene: Entity, save: SceneSource);
+}
+
+fn assert_set_up(world: &World) {
+    assert!(
+        world.contains_resource::<Levels>(),
+        "nothing loads subscenes in this world. Add `LifecyclePlugins` to the app"
+    );
+}
+
+impl SubSceneExt for World {
+    fn swap_level(&mut self, level: impl Into<SubScene>) {
+        assert_set_up(self);
+        Levels::request(self, level.into());
+    }
+
+    fn reload_subscene(&mut self, subscene: Entity) {
+        assert_set_up(self);
+        Loader::request_reload(self, subscene);
+    }
+
+    #[cfg(feature = "bevy_world_serialization")]
+    fn restore_game(&mut self, save: SceneSource) {
+        assert_set_up(self);
+        crate::save::Restores::request(self, None, save);
+    }
+
+    #[cfg(feature = "bevy_world_serialization")]
+    fn restore_subscene(&mut self, subscene: Entity, save: SceneSource) {
+        assert_set_up(self);
+        crate::save::Restores::request(self, Some(subscene), save);
+    }
+}
+
+impl SubSceneExt for Commands<'_, '_> {
+    fn swap_level(&mut self, level: impl Into<SubScene>) {
+        let level = level.into();
+        self.queue(move |world: &mut World| world.swap_level(level));
+    }
+
+    fn reload_subscene(&mut self, subscene: Entity) {
+        self.queue(move |world: &mut World| world.reload_subscene(subscene));
+    }
+
+    #[cfg(feature = "bevy_world_serialization")]
+    fn restore_game(&mut self, save: SceneSource) {
+        self.queue(move |world: &mut World| world.restore_game(save));
+    }
+
+    #[cfg(feature = "bevy_world_serialization")]
+    fn restore_subscene(&mut self, subscene: Entity, save: SceneSource) {
+        self.queue(move |world: &mut World| world.restore_subscene(subscene, save));
+    }
+}
+
+/// Sets subscenes up from an [`App`].
+pub trait SubSceneAppExt: sealed::Sealed {
+    /// Registers `source` for `SceneSource::named`, in place of any with that name.
+    fn add_scene_source(&mut self, name: impl Into<String>, source: SceneSource) -> &mut Self;
+
+    /// Registers the resource `R`, and makes it part of what `save_game` saves.
+    #[cfg(feature = "bevy_world_serialization")]
+    fn save_resource<R>(&mut self) -> &mut Self
+    where
+        R: Resource + bevy_reflect::Reflectable + bevy_reflect::FromReflect;
+}
+
+impl SubSceneAppExt for App {
+    fn add_scene_source(&mut self, name: impl Into<String>, source: SceneSource) -> &mut Self {
+        self.world_mut()
+            .get_resource_or_init::<NamedSources>()
+            .0
+            .insert(name.into(), source);
+        self
+    }
+
+    #[cfg(feature = "bevy_world_serialization")]
+    fn save_resource<R>(&mut self) -> &mut Self
+    where
+        R: Resource + bevy_reflect::Reflectable + bevy_reflect::FromReflect,
+    {
+        let mut saved = self
+            .world_mut()
+            .get_resource_or_init::<crate::save::SavedResources>();
+        saved.0.insert(R::type_path());
+        self.register_type::<R>()
+            .register_type_data::<R, ReflectComponent>()
+            .register_type_data::<R, ReflectResource>()
+    }
+}

@@ -1,0 +1,433 @@
+//! From text to a document. Values are read by Bevy's reflection; the frame around them is read
+//! here, so that each fault gets its cause and line.
+
+use core::{any::TypeId, fmt};
+use std::{collections::HashMap, sync::Arc};
+
+use bevy_asset::{
+    AssetPath, AssetServer, HandleDeserializeProcessor, LoadFromPath, UntypedHandle, uuid::Uuid,
+};
+use bevy_ecs::prelude::*;
+use bevy_reflect::{
+    PartialReflect, Reflect, ReflectFromReflect, TypeRegistration, TypeRegistry,
+    serde::TypedReflectDeserializer, std_traits::ReflectDefault,
+};
+use bevy_world_serialization::serde::{
+    ENTITY_FIELD_COMPONENTS, ENTITY_STRUCT, WORLD_ENTITIES, WORLD_RESOURCES, WORLD_STRUCT,
+};
+use serde::{
+    Deserialize, Deserializer,
+    de::{self, DeserializeSeed, MapAccess, Visitor},
+};
+
+use super::{
+    Document, FORMAT_VERSION, Reader, Role, Value,
+    document::{FileEntity, Spot, TypeFacts},
+    missing_field,
+};
+use crate::{
+    error::{LoadError, LoadErrorKind},
+    format::SaveHeader,
+    membership::SceneSection,
+};
+
+impl Reader {
+    pub(super) fn parse(&self, text: &str) -> Result<Document, LoadError> {
+        self.run(text, None).map_err(|(spot, error)| match spot {
+            Some(spot) => self.locate(text, spot, error),
+            None => error,
+        })
+    }
+
+    pub(super) fn locate(&self, text: &str, spot: Spot, error: LoadError) -> LoadError {
+        let line = self.line_of(text, spot);
+        LoadError { line, ..error }
+    }
+
+    /// Parses up to `spot` again, since `ron` tells its position only with an error.
+    pub(super) fn line_of(&self, text: &str, spot: Spot) -> Option<usize> {
+        self.run(text, Some(spot)).err()?.1.line
+    }
+
+    fn run(
+        &self,
+        text: &str,
+        stop_at: Option<Spot>,
+    ) -> Result<Document, (Option<Spot>, LoadError)> {
+        let registry = self.registry.read();
+        let mut parser = Parser {
+            registry: &registry,
+            assets: Assets {
+                server: self.server.as_ref(),
+                was_missed: false,
+            },
+            facts: Facts::new(&registry),
+            document: Document::default(),
+            stop_at,
+            fault: None,
+        };
+        let limit = self.settings.max_nesting;
+        let options = super::ron_options(&self.settings);
+        let Err(error) = options.from_str_seed(text, Part(&mut parser, PartKind::World)) else {
+            return Ok(parser.document);
+        };
+        let (kind, spot) = parser.fault.unwrap_or((LoadErrorKind::Malformed, None));
+        let end = error.span.end;
+        let rest = text.split('\n').skip(end.line - 1).enumerate();
+        let is_at_end = rest.into_iter().all(|(later, line)| {
+            line.chars()
+                .skip(if later == 0 { end.col - 1 } else { 0 })
+                .all(char::is_whitespace)
+        });
+        let (kind, cause) = match error.code {
+            ron::Error::ExceededRecursionLimit => (
+                LoadErrorKind::PastLimit,
+                format!(
+                    "values nest deeper than the limit of {limit} (`SubSceneSettings::max_nesting`)"
+                ),
+            ),
+            ron::Error::TrailingCharacters => {
+                (kind, "there is text after the scene's end".to_owned())
+            }
+            code @ ron::Error::MissingStructField { .. } => {
+                (LoadErrorKind::MissingField, code.to_string())
+            }
+            code if parser.fault.is_none() && (is_at_end || is_unclosed(&code)) => (
+                kind,
+                format!("the file is cut off, or something is never closed: {code}"),
+            ),
+            code => (kind, code.to_string()),
+        };
+        let line = Some(end.line);
+        Err((
+            spot,
+            LoadError {
+                line,
+                ..LoadError::new(kind, cause)
+            },
+        ))
+    }
+}
+
+fn is_unclosed(error: &ron::Error) -> bool {
+    use ron::Error::{Eof, ExpectedStringEnd, UnclosedBlockComment};
+    matches!(error, Eof | ExpectedStringEnd | UnclosedBlockComment)
+}
+
+/// Turns asset paths into handles.
+struct Assets<'a> {
+    server: Option<&'a AssetServer>,
+    was_missed: bool,
+}
+
+impl LoadFromPath for Assets<'_> {
+    fn load_from_path_erased(
+        &mut self,
+        type_id: TypeId,
+        path: AssetPath<'static>,
+    ) -> UntypedHandle {
+        let Some(mut server) = self.server else {
+            self.was_missed = true;
+            let uuid = Uuid::nil();
+            return UntypedHandle::Uuid { type_id, uuid };
+        };
+        server.load_from_path_erased(type_id, path)
+    }
+}
+
+/// What Bevy knows of each component type, from a world of our own.
+struct Facts {
+    world: World,
+    known: HashMap<TypeId, Arc<TypeFacts>>,
+}
+
+impl Facts {
+    fn new(registry: &TypeRegistry) -> Self {
+        let mut world = World::new();
+        // All of them, since a relationship shows as one only once both its sides are known.
+        for (_, component) in registry.iter_with_data::<ReflectComponent>() {
+            component.register_component(&mut world);
+        }
+        let known = HashMap::new();
+        Self { world, known }
+    }
+
+    fn of(&mut self, registration: &TypeRegistration) -> Option<Arc<TypeFacts>> {
+        let id = registration.type_id();
+        if let Some(facts) = self.known.get(&id) {
+            return Some(facts.clone());
+        }
+        let component_id = self.world.components().get_id(id)?;
+        let facts = Arc::new(TypeFacts {
+            id,
+            path: registration.type_info().type_path(),
+            component: registration.data::<ReflectComponent>()?.clone(),
+            role: Role::of(
+                component_id,
+                self.world.components().get_info(component_id)?,
+            ),
+        });
+        self.known.insert(id, facts.clone());
+        Some(facts)
+    }
+}
+
+struct Parser<'a> {
+    registry: &'a TypeRegistry,
+    assets: Assets<'a>,
+    facts: Facts,
+    document: Document,
+    stop_at: Option<Spot>,
+    /// The kind of the error on its way out, and a better place for it than where we stand.
+    fault: Option<(LoadErrorKind, Option<Spot>)>,
+}
+
+#[derive(Clone, Copy)]
+enum PartKind {
+    World,
+    Entities,
+    Entity(Entity),
+    /// The components of an entity, or the resources.
+    Values(Option<Entity>),
+}
+
+struct Part<'p, 'a>(&'p mut Parser<'a>, PartKind);
+
+#[derive(Deserialize)]
+#[serde(field_identifier, rename_all = "lowercase")]
+enum WorldField {
+    Resources,
+    Entities,
+}
+
+#[derive(Deserialize)]
+#[serde(field_identifier, rename_all = "lowercase")]
+enum EntityField {
+    Components,
+}
+
+impl<'de> DeserializeSeed<'de> for Part<'_, '_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
+        match self.1 {
+            PartKind::World => {
+                from.deserialize_struct(WORLD_STRUCT, &[WORLD_RESOURCES, WORLD_ENTITIES], self)
+            }
+            PartKind::Entity(_) => {
+                from.deserialize_struct(ENTITY_STRUCT, &[ENTITY_FIELD_COMPONENTS], self)
+            }
+            PartKind::Entities | PartKind::Values(_) => from.deserialize_map(self),
+        }
+    }
+}
+
+impl<'de> Visitor<'de> for Part<'_, '_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self.1 {
+            PartKind::World => "a scene: `(resources: {…}, entities: {…})`",
+            PartKind::Entities => "a map of entities",
+            PartKind::Entity(_) => "an entity: `(components: {…})`",
+            PartKind::Values(_) => "a map from type paths to values",
+        })
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        let Self(parser, kind) = self;
+        match kind {
+            PartKind::World => {
+                parser.fields(
+                    map,
+                    [WORLD_RESOURCES, WORLD_ENTITIES],
+                    |field| match field {
+                        WorldField::Resources => (0, PartKind::Values(None)),
+                        WorldField::Entities => (1, PartKind::Entities),
+                    },
+                )
+            }
+            PartKind::Entity(key) => {
+                parser.fields(map, [ENTITY_FIELD_COMPONENTS], |EntityField::Components| {
+                    (0, PartKind::Values(Some(key)))
+                })
+            }
+            PartKind::Entities => {
+                while let Some(bits) = map.next_key()? {
+                    let key = parser.add_entity(bits)?;
+                    map.next_value_seed(Part(parser, PartKind::Entity(key)))?;
+                }
+                Ok(())
+            }
+            PartKind::Values(entity) => parser.values(map, entity),
+        }
+    }
+}
+
+impl<'a> Parser<'a> {
+    fn fail<E: de::Error>(&mut self, kind: LoadErrorKind, cause: impl fmt::Display) -> E {
+        self.fault = Some((kind, None));
+        E::custom(cause)
+    }
+
+    /// Reads a struct that must have each of `names` once.
+    fn fields<'de, A: MapAccess<'de>, F: Deserialize<'de>, const N: usize>(
+        &mut self,
+        mut map: A,
+        names: [&'static str; N],
+        part_of: impl Fn(F) -> (usize, PartKind),
+    ) -> Result<(), A::Error> {
+        let mut seen = [false; N];
+        while let Some((index, kind)) = map.next_key()?.map(&part_of) {
+            if core::mem::replace(&mut seen[index], true) {
+                return Err(de::Error::duplicate_field(names[index]));
+            }
+            map.next_value_seed(Part(self, kind))?;
+        }
+        let missing = seen.iter().position(|&seen| !seen);
+        missing.map_or(Ok(()), |index| Err(de::Error::missing_field(names[index])))
+    }
+
+    fn add_entity<E: de::Error>(&mut self, bits: u64) -> Result<Entity, E> {
+        let Some(key) = Entity::try_from_bits(bits) else {
+            let cause = format_args!(
+                "the entity key {bits} is not valid; it looks like one from an older Bevy. Give \
+                 the entity, and each reference to it, another number, such as 4294967295"
+            );
+            return Err(self.fail(LoadErrorKind::Malformed, cause));
+        };
+        let position = self.document.entities.len();
+        if self.document.positions.insert(key, position).is_some() {
+            let cause = format_args!("duplicate entity: the key {bits} is used twice");
+            return Err(self.fail(LoadErrorKind::DuplicateEntity, cause));
+        }
+        self.document.entities.push(FileEntity {
+            key,
+            section: 0,
+            values: Vec::new(),
+        });
+        Ok(key)
+    }
+
+    fn values<'de, A: MapAccess<'de>>(
+        &mut self,
+        mut map: A,
+        entity: Option<Entity>,
+    ) -> Result<(), A::Error> {
+        let mut values: Vec<Value> = Vec::new();
+        while let Some(path) = map.next_key::<String>()? {
+            let (registration, facts) = self.look_up(&path, entity.is_none())?;
+            let spot = Spot {
+                entity,
+                ty: facts.id,
+            };
+            if self.stop_at == Some(spot) {
+                return Err(self.fail(LoadErrorKind::Malformed, "stopped here"));
+            }
+            if values.iter().any(|value| value.facts.id == facts.id) {
+                return Err(self.fail(
+                    LoadErrorKind::Malformed,
+                    format_args!("`{path}` is listed twice"),
+                ));
+            }
+            let mut handles = HandleDeserializeProcessor {
+                load_from_path: &mut self.assets,
+            };
+            let seed =
+                TypedReflectDeserializer::with_processor(registration, self.registry, &mut handles);
+            let written = map.next_value_seed(seed)?;
+            let data = self
+                .convert(written, registration)
+                .map_err(|(kind, cause)| {
+                    self.fault = Some((kind, Some(spot).filter(|_| self.stop_at.is_none())));
+                    de::Error::custom(cause)
+                })?;
+            values.push(Value { data, facts });
+        }
+
+        if let Some(entity) = self
+            .document
+            .entities
+            .last_mut()
+            .filter(|_| entity.is_some())
+        {
+            entity.section = take::<SceneSection>(&mut values).map_or(0, |section| section.0);
+            entity.values = values;
+        } else {
+            self.document.header = take(&mut values);
+            self.document.resources = values;
+        }
+        Ok(())
+    }
+
+    fn look_up<E: de::Error>(
+        &mut self,
+        path: &str,
+        is_resource: bool,
+    ) -> Result<(&'a TypeRegistration, Arc<TypeFacts>), E> {
+        let registry = self.registry;
+        let found =
+            (registry.get_with_type_path(path)).or_else(|| registry.get_with_short_type_path(path));
+        let what = if is_resource { "Resource" } else { "Component" };
+        let cause = match found {
+            None if registry.is_ambiguous(path) => {
+                format!("several types are named `{path}`. Write its full path")
+            }
+            None => format!(
+                "unknown {} `{path}`. Check its path, and register it with `register_type`",
+                what.to_lowercase()
+            ),
+            Some(found) if !is_resource && found.contains::<ReflectResource>() => {
+                format!("`{path}` is a resource, so it belongs under `resources`")
+            }
+            Some(found) => match self.facts.of(found) {
+                Some(facts) if is_resource == found.contains::<ReflectResource>() => {
+                    return Ok((found, facts));
+                }
+                _ => format!("`{path}` is registered, but without `#[reflect({what})]`"),
+            },
+        };
+        Err(self.fail(LoadErrorKind::UnknownType, cause))
+    }
+
+    /// Builds the real type now, so that nothing can fail once the world is being changed.
+    fn convert(
+        &self,
+        written: Box<dyn PartialReflect>,
+        registration: &TypeRegistration,
+    ) -> Result<Box<dyn Reflect>, (LoadErrorKind, String)> {
+        let path = registration.type_info().type_path();
+        if self.assets.was_missed {
+            let cause = format!("`{path}` names an asset. Add Bevy's `AssetPlugin` to the app");
+            return Err((LoadErrorKind::NotSetUp, cause));
+        }
+        if let Some(cause) = missing_field::describe(&*written, self.registry) {
+            return Err((LoadErrorKind::MissingField, cause));
+        }
+        let converted = registration
+            .data::<ReflectFromReflect>()
+            .and_then(|c| c.from_reflect(&*written));
+        let over_default = || {
+            let mut value = registration.data::<ReflectDefault>()?.default();
+            value.try_apply(&*written).is_ok().then_some(value)
+        };
+        let data = converted.or_else(over_default).ok_or_else(|| {
+            let cause = format!("`{path}` cannot be built from what is written here");
+            (LoadErrorKind::Malformed, cause)
+        })?;
+        match data.downcast_ref::<SaveHeader>() {
+            Some(&SaveHeader { version, .. }) if version != FORMAT_VERSION => Err((
+                LoadErrorKind::WrongFormat,
+                format!(
+                    "this save has format version {version}, and this release reads version {FORMAT_VERSION}"
+                ),
+            )),
+            _ => Ok(data),
+        }
+    }
+}
+
+fn take<T: Reflect>(values: &mut Vec<Value>) -> Option<T> {
+    let index = values.iter().position(|value| value.data.is::<T>())?;
+    values.remove(index).data.take().ok()
+}

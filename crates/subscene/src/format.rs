@@ -1,0 +1,88 @@
+//! Our types that end up in users' files. Their paths and fields are a promise.
+
+use bevy_ecs::prelude::*;
+use bevy_lifespan_core::{
+    DestroyEntity, Ghost, IgnorePause, InitializeEntity, InitializeSubSceneEntity,
+    LinkedEntityGroup, LinkedTo, OutlivesOwner,
+};
+use bevy_reflect::{Reflect, TypeRegistry, std_traits::ReflectDefault};
+
+use crate::{
+    content::Anchors,
+    level::{Level, Persistent},
+    membership::{InSubScene, SceneSection},
+    sections::SubSceneSections,
+    set::SubSceneSet,
+    subscene::{LoadSubScene, SubScene, SubSceneLoaded},
+};
+
+/// The resource that marks a file as a save, and says how to read it.
+#[derive(Resource, Reflect, Clone, Copy, Debug)]
+#[reflect(Resource, Clone, Debug)]
+#[type_path = "bevy_lifespan"]
+pub(crate) struct SaveHeader {
+    pub version: u32,
+    /// The key of the subscene that was saved, or `None` for a whole game.
+    pub subscene: Option<Entity>,
+}
+
+/// What a loaded subscene remembers besides its members. It is a component only in saves.
+#[derive(Component, Reflect, Clone, Debug, Default)]
+#[component(map_entities)]
+#[reflect(Component, Clone, Debug, Default)]
+#[type_path = "bevy_lifespan"]
+pub(crate) struct SubSceneMemory {
+    pub loaded: bool,
+    pub ready: bool,
+    pub ever_loaded: bool,
+    pub anchors: Anchors,
+    /// The type paths of the resources that it added, which go when it unloads.
+    pub resources: Vec<String>,
+}
+
+impl bevy_ecs::entity::MapEntities for SubSceneMemory {
+    fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
+        for entity in self.anchors.0.values_mut() {
+            *entity = mapper.get_mapped(*entity);
+        }
+    }
+}
+
+/// Keeps an entity, and what it owns, out of saves. A restore leaves it in place, unless it goes
+/// with an owner or a subscene.
+#[derive(Component, Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_lifespan"]
+pub struct NotSaved;
+
+/// Registers every type of ours that a scene file or a save can hold.
+///
+/// The plugins do this. Call it in a tool that reads such files with Bevy alone.
+pub fn register_file_types(registry: &mut TypeRegistry) {
+    macro_rules! register {
+        ($($ty:ty),*) => { $(registry.register::<$ty>();)* };
+    }
+    register!(
+        ChildOf,
+        Children,
+        Name,
+        bevy_ecs::entity_disabling::Disabled
+    );
+    register!(InitializeEntity, InitializeSubSceneEntity, DestroyEntity);
+    register!(
+        LinkedTo,
+        LinkedEntityGroup,
+        OutlivesOwner,
+        Ghost,
+        IgnorePause
+    );
+    register!(
+        SubScene,
+        LoadSubScene,
+        SubSceneLoaded,
+        SubSceneSections,
+        SubSceneSet
+    );
+    register!(InSubScene, SceneSection, Level, Persistent, NotSaved);
+    register!(SaveHeader, SubSceneMemory);
+}

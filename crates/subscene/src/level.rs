@@ -1,0 +1,172 @@
+//! The scene root, the active level, and what outlasts it.
+
+use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
+use bevy_lifespan_core::internal::including_hidden;
+use bevy_reflect::{Reflect, std_traits::ReflectDefault};
+
+use crate::{
+    membership::InSubScene,
+    subscene::{LoadSubScene, SubScene},
+};
+
+/// The scene root, and the level under it.
+#[derive(Resource, Debug)]
+pub struct Levels {
+    root: Entity,
+    pub(crate) active: Option<Entity>,
+    pub(crate) incoming: Option<Entity>,
+}
+
+impl Levels {
+    /// The entity above the level and the persistent entities.
+    pub fn scene_root(&self) -> Entity {
+        self.root
+    }
+
+    /// The active level: a subscene, and the parent of its topmost members.
+    pub fn active(&self) -> Option<Entity> {
+        self.active
+    }
+
+    /// The level that is being prepared to replace the active one.
+    pub fn incoming(&self) -> Option<Entity> {
+        self.incoming
+    }
+
+    /// The scene root, which is spawned anew if something has despawned it.
+    pub(crate) fn ensure_root(world: &mut World) -> Entity {
+        let known = world.get_resource::<Self>().map(|levels| levels.root);
+        if let Some(root) = known.filter(|&root| world.entities().contains_spawned(root)) {
+            return root;
+        }
+        let root = world.spawn((Name::new("scene root"), propagation())).id();
+        world.insert_resource(Self {
+            root,
+            active: None,
+            incoming: None,
+        });
+        root
+    }
+
+    /// Spawns the next level, in place of one that still waits.
+    pub(crate) fn request(world: &mut World, level: SubScene) -> Entity {
+        Self::cancel_incoming(world);
+        let level = world.spawn((level, LoadSubScene::ENABLED, Level)).id();
+        world.resource_mut::<Self>().incoming = Some(level);
+        level
+    }
+
+    pub(crate) fn cancel_incoming(world: &mut World) {
+        Self::ensure_root(world);
+        if let Some(waiting) = world.resource_mut::<Self>().incoming.take() {
+            let _ = world.try_despawn(waiting);
+        }
+    }
+
+    /// Makes `level` the active one, and returns the one that was.
+    pub(crate) fn activate(world: &mut World, level: Entity) -> Option<Entity> {
+        let root = Self::ensure_root(world);
+        let mut levels = world.resource_mut::<Self>();
+        levels.incoming.take_if(|incoming| *incoming == level);
+        let old = levels.active.replace(level);
+        if let Ok(mut level) = world.get_entity_mut(level) {
+            level.insert_if_new((ChildOf(root), propagation()));
+        }
+        let mut waiting = including_hidden(world, QueryState::<Entity, With<InLevel>>::new);
+        for entity in waiting.iter(world).collect::<Vec<_>>() {
+            place_in_level(world, entity);
+        }
+        old
+    }
+}
+
+/// Without these on an entity, nothing under it would get a transform or be visible.
+fn propagation() -> impl Bundle {
+    (
+        #[cfg(feature = "bevy_transform")]
+        bevy_transform::components::Transform::IDENTITY,
+        #[cfg(feature = "bevy_camera")]
+        bevy_camera::visibility::Visibility::Inherited,
+        (),
+    )
+}
+
+/// Marks a subscene that is a level. `swap_level` adds it.
+#[derive(Component, Reflect, Clone, Copy, Debug, PartialEq, Eq)]
+#[component(on_remove = forget_level)]
+#[reflect(Component, Clone, Debug, PartialEq)]
+#[type_path = "bevy_lifespan"]
+#[non_exhaustive]
+pub struct Level;
+
+fn forget_level(mut world: DeferredWorld, context: HookContext) {
+    if let Some(mut levels) = world.get_resource_mut::<Levels>() {
+        levels.active.take_if(|level| *level == context.entity);
+        levels.incoming.take_if(|level| *level == context.entity);
+    }
+}
+
+/// Spawns an entity into the active level: it becomes a member, under its own parent or else under
+/// the level. While there is no level, it waits for the first.
+///
+/// The component is removed once that is done.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[component(on_add = queue_for_level)]
+pub struct InLevel;
+
+fn queue_for_level(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    world
+        .commands()
+        .queue(move |world: &mut World| place_in_level(world, entity));
+}
+
+fn place_in_level(world: &mut World, entity: Entity) {
+    let level = world.get_resource::<Levels>().and_then(Levels::active);
+    let Ok(mut entity) = world.get_entity_mut(entity) else {
+        return;
+    };
+    if entity.contains::<Persistent>() {
+        entity.remove::<InLevel>();
+    } else if let Some(level) = level {
+        entity
+            .remove::<InLevel>()
+            .insert_if_new((ChildOf(level), InSubScene::new(level)));
+    }
+}
+
+/// Lets an entity, with all that it owns, survive level swaps and unloads.
+///
+/// Without a parent it goes under the scene root. If it has been attached to something that
+/// unloads, it goes back there.
+#[derive(Component, Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[component(on_add = queue_for_root)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_lifespan"]
+pub struct Persistent;
+
+fn queue_for_root(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    world
+        .commands()
+        .queue(move |world: &mut World| place_under_root(world, entity));
+}
+
+fn place_under_root(world: &mut World, entity: Entity) {
+    if world.contains_resource::<Levels>() {
+        let root = Levels::ensure_root(world);
+        if let Ok(mut entity) = world.get_entity_mut(entity) {
+            entity.insert_if_new(ChildOf(root));
+        }
+    }
+}
+
+/// Moves an entity under the scene root, where it stays in place.
+pub(crate) fn move_under_root(world: &mut World, entity: Entity) {
+    let root = Levels::ensure_root(world);
+    let Ok(mut entity) = world.get_entity_mut(entity) else {
+        return;
+    };
+    #[cfg(feature = "bevy_transform")]
+    bevy_transform::commands::BuildChildrenTransformExt::set_parent_in_place(&mut entity, root);
+    #[cfg(not(feature = "bevy_transform"))]
+    entity.insert(ChildOf(root));
+}

@@ -1,0 +1,50 @@
+//! Subscenes, levels and saved games. Games depend on `bevy_lifespan`, which re-exports this.
+
+#[cfg(feature = "bevy_asset")]
+mod assets;
+mod content;
+mod error;
+mod events;
+mod ext;
+#[cfg(feature = "bevy_world_serialization")]
+mod file;
+mod format;
+mod level;
+mod load;
+mod membership;
+mod plugin;
+#[cfg(feature = "bevy_world_serialization")]
+mod save;
+mod sections;
+mod set;
+mod settings;
+mod source;
+mod subscene;
+
+pub use api::*;
+
+/// What `bevy_lifespan` re-exports.
+pub mod api {
+    #[cfg(feature = "bevy_world_serialization")]
+    pub use crate::save::{SaveError, SaveExt, SavedGame};
+    pub use crate::{
+        error::{LoadError, LoadErrorKind},
+        events::{RestoreFailed, Restored, SubSceneChanged, SubSceneFailed, SubSceneReady},
+        ext::{SubSceneAppExt, SubSceneExt},
+        format::{NotSaved, register_file_types},
+        level::{InLevel, Level, Levels, Persistent},
+        membership::{InSubScene, SceneSection},
+        plugin::{SubScenePlugin, SubSceneSystems},
+        sections::SubSceneSections,
+        set::SubSceneSet,
+        settings::SubSceneSettings,
+        source::{SceneBuilder, SceneEntities, SceneEntity, SceneSource},
+        subscene::{LoadSubScene, SubScene, SubSceneLoaded, SubSceneState},
+    };
+}
+
+/// What the other `bevy_lifespan` crates build on. It changes with them, and is not for games.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::load::{LoadGate, is_ready, open_records};
+}

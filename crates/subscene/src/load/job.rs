@@ -1,0 +1,51 @@
+use core::panic::AssertUnwindSafe;
+
+use bevy_ecs::prelude::*;
+use bevy_tasks::{AsyncComputeTaskPool, Task, TaskPool, block_on, futures_lite::FutureExt};
+use crossbeam_channel::Receiver;
+
+use crate::error::LoadError;
+
+/// Reading that goes on in the background. Dropping it cancels it.
+pub(crate) struct Job<T> {
+    result: Receiver<Result<T, LoadError>>,
+    _task: Option<Task<()>>,
+}
+
+impl<T: Send + 'static> Job<T> {
+    /// Starts `work`, or finishes it now if loads are blocking. A panic counts as a failure.
+    pub fn start(
+        world: &World,
+        work: impl Future<Output = Result<T, LoadError>> + bevy_tasks::ConditionalSend + 'static,
+    ) -> Self {
+        let (sender, result) = crossbeam_channel::bounded(1);
+        let run = async move {
+            let outcome = AssertUnwindSafe(work).catch_unwind().await;
+            // Nobody listens if the load was cancelled meanwhile.
+            let _ = sender.send(outcome.unwrap_or_else(|panic| Err(LoadError::from_panic(panic))));
+        };
+        let task = if super::settings(world).blocking {
+            block_on(run);
+            None
+        } else {
+            Some(pool().spawn(run))
+        };
+        Self {
+            result,
+            _task: task,
+        }
+    }
+
+    /// The result, once.
+    pub fn poll(&self) -> Option<Result<T, LoadError>> {
+        self.result.try_recv().ok()
+    }
+}
+
+pub(super) fn drop_in_background(value: impl Send + 'static) {
+    pool().spawn(async move { drop(value) }).detach();
+}
+
+fn pool() -> &'static AsyncComputeTaskPool {
+    AsyncComputeTaskPool::get_or_init(TaskPool::default)
+}

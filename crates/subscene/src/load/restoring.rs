@@ -1,0 +1,43 @@
+//! What a restore asks of the loader.
+
+use bevy_ecs::prelude::*;
+
+use super::Loader;
+use crate::{format::SubSceneMemory, membership::Memberships};
+
+impl Loader {
+    /// Unloads `subscene` and keeps it from loading. Returns whether it is empty.
+    pub fn claim(&mut self, world: &mut World, subscene: Entity) -> bool {
+        self.busy.insert(subscene);
+        self.on_record(world, subscene, |loader, world, entity, record| {
+            record.is_claimed = true;
+            loader.step(world, entity, record);
+        });
+        self.records
+            .get(&subscene)
+            .is_none_or(|record| !record.is_emptying)
+    }
+
+    /// Lets a claimed subscene follow its own flags again.
+    pub fn end_claim(&mut self, subscene: Entity) {
+        if let Some(record) = self.records.get_mut(&subscene) {
+            record.is_claimed = false;
+            self.busy.insert(subscene);
+        }
+    }
+
+    /// Takes a restored subscene up where the save left it.
+    pub fn resume(&mut self, world: &mut World, subscene: Entity, memory: SubSceneMemory) {
+        self.busy.insert(subscene);
+        self.on_record(world, subscene, |_, world, entity, record| {
+            if !memory.ready {
+                record
+                    .awaited
+                    .add(world, world.resource::<Memberships>().all_members(entity));
+            }
+            record.memory = memory;
+            record.is_claimed = false;
+            record.error = None;
+        });
+    }
+}

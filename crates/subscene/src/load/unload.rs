@@ -1,0 +1,225 @@
+//! Out of the world, through the destroy group.
+
+use bevy_ecs::{entity::EntityHashSet, prelude::*};
+use bevy_lifespan_core::{
+    DestroyEntity, DestroyReason, Enableable, Ghost, LinkedTo, WorldRole,
+    internal::{Sentence, Sentences, ShuttingDown, owned_by},
+};
+
+use super::{Loader, Record, resources};
+use crate::{
+    format::SubSceneMemory,
+    level::{self, Level, Persistent},
+    membership::{InSubScene, Memberships},
+    sections::SubSceneSections,
+    subscene::LoadSubScene,
+};
+
+pub(super) fn is_dying(world: &World, entity: Entity) -> bool {
+    world
+        .get::<DestroyEntity>(entity)
+        .is_some_and(Enableable::is_enabled)
+        && !is_ghost(world, entity)
+}
+
+fn is_ghost(world: &World, entity: Entity) -> bool {
+    world.get_resource() == Some(&WorldRole::Client) && world.get::<Ghost>(entity).is_some()
+}
+
+impl Record {
+    /// Counts the subscene as not loaded from here on. Its members go in the next destroy step.
+    pub(super) fn begin_emptying(&mut self, world: &mut World, entity: Entity) {
+        self.is_emptying |= self.memory.loaded
+            || !self.memory.resources.is_empty()
+            || world
+                .resource::<Memberships>()
+                .sections(entity)
+                .next()
+                .is_some();
+        self.memory = SubSceneMemory {
+            ever_loaded: self.memory.ever_loaded,
+            resources: core::mem::take(&mut self.memory.resources),
+            ..SubSceneMemory::default()
+        };
+        self.awaited = Default::default();
+        if let Some(mut sections) = world.get_mut::<SubSceneSections>(entity)
+            && !sections.known.is_empty()
+        {
+            sections.known.clear();
+        }
+    }
+}
+
+impl Loader {
+    /// Sentences the members that must go, and finishes an unload whose members are gone.
+    pub(super) fn unload(&mut self, world: &mut World, entity: Entity, record: &mut Record) {
+        let released = release_sections(world, entity);
+        let sections = world.resource::<Memberships>().sections(entity);
+        let goes = |section: &u32| {
+            record.is_emptying
+                || record.emptying_sections.contains(section)
+                || released.contains(section)
+        };
+        // Section 0 is last in the pass.
+        let going: Vec<_> = sections.rev().filter(goes).collect();
+        if !going.is_empty() {
+            self.sentence_members(world, entity, &going);
+        } else if core::mem::take(&mut record.is_emptying) {
+            for type_path in record.memory.resources.drain(..) {
+                resources::remove(world, &type_path);
+            }
+        }
+        if !record.is_emptying && record.content.is_none() && !record.memory.loaded {
+            record.assets = Default::default();
+        }
+        record.emptying_sections = going;
+        if world.contains_resource::<ShuttingDown>() && world.get::<Level>(entity).is_some() {
+            sentence(world, entity, [entity]);
+        }
+    }
+
+    /// Unloads a level that has been replaced, and removes its entity.
+    pub(super) fn end_level(&mut self, world: &mut World, level: Entity) {
+        if let Some(mut load) = world.get_mut::<LoadSubScene>(level) {
+            load.disable();
+        }
+        self.busy.insert(level);
+        self.on_record(world, level, Self::step);
+        self.rescue_persistent(world, &[level].into_iter().collect());
+        sentence(world, level, [level]);
+    }
+
+    fn sentence_members(&mut self, world: &mut World, subscene: Entity, sections: &[u32]) {
+        let memberships = world.resource::<Memberships>();
+        let mut going: Vec<_> = sections
+            .iter()
+            .flat_map(|&section| memberships.members(subscene, section))
+            .collect();
+
+        // The subscenes among them go in the same pass, their members first.
+        let mut outer = EntityHashSet::from([subscene]);
+        let mut inner = Vec::new();
+        let mut next = 0;
+        while let Some(&member) = going.get(next) {
+            next += 1;
+            if self.records.contains_key(&member) && outer.insert(member) {
+                let members = memberships.sections(member).rev();
+                let members: Vec<_> = members
+                    .flat_map(|s| memberships.members(member, s))
+                    .collect();
+                going.extend(&members);
+                inner.push(members);
+            }
+        }
+        let own = going.len() - inner.iter().map(Vec::len).sum::<usize>();
+        let order = inner.iter().rev().flatten().chain(&going[..own]);
+
+        if !world.contains_resource::<ShuttingDown>() {
+            if self.persistent.iter(world).next().is_some() {
+                let dying = is_dying(world, subscene).then_some(subscene);
+                self.rescue_persistent(world, &going.iter().copied().chain(dying).collect());
+            }
+            release_ghosts(world, &going);
+        }
+        // A rescued entity has left, and so have the members of a rescued subscene.
+        let stays = |member: Entity| {
+            let outer = |&inner: &Entity| Some(world.get::<InSubScene>(inner)?.subscene);
+            let depth = inner.len() + 1;
+            !core::iter::successors(outer(&member), outer)
+                .take(depth)
+                .any(|e| e == subscene)
+        };
+        let order: Vec<_> = order.copied().filter(|&member| !stays(member)).collect();
+        sentence(world, subscene, order);
+    }
+
+    /// Frees each persistent entity, and what it owns, from the entities that are `going`.
+    fn rescue_persistent(&mut self, world: &mut World, going: &EntityHashSet) {
+        for entity in self.persistent.iter(world).collect::<Vec<_>>() {
+            let parent = world.get::<ChildOf>(entity).map(ChildOf::parent);
+            if parent.is_some_and(|parent| would_die(world, parent, going)) {
+                level::move_under_root(world, entity);
+            }
+            let owner = world.get::<LinkedTo>(entity).map(|link| link.0);
+            if owner.is_some_and(|owner| would_die(world, owner, going)) {
+                world.entity_mut(entity).remove::<LinkedTo>();
+            }
+            let mut seen = EntityHashSet::from([entity]);
+            let mut open = vec![entity];
+            while let Some(kept) = open.pop() {
+                open.extend(owned_by(world, kept).filter(|&owned| seen.insert(owned)));
+                if going.contains(&kept)
+                    && let Ok(mut kept) = world.get_entity_mut(kept)
+                {
+                    kept.remove::<InSubScene>();
+                }
+            }
+        }
+    }
+}
+
+/// Whether `entity`, or an owner of it, is `going` with no persistent entity in the way.
+fn would_die(world: &World, entity: Entity, going: &EntityHashSet) -> bool {
+    let mut seen = EntityHashSet::from([entity]);
+    let mut open = vec![(entity, false)];
+    let mut dies = false;
+    while let Some((entity, is_below_going)) = open.pop() {
+        if world.get::<Persistent>(entity).is_some() {
+            // All on this path is in its subtree, and survives with it.
+            dies &= !is_below_going;
+            continue;
+        }
+        let is_going = is_below_going || going.contains(&entity);
+        dies |= is_going;
+        let parent = world.get::<ChildOf>(entity).map(ChildOf::parent);
+        let owners = [parent, world.get::<LinkedTo>(entity).map(|link| link.0)];
+        open.extend(
+            owners
+                .into_iter()
+                .flatten()
+                .filter(|&e| seen.insert(e))
+                .map(|e| (e, is_going)),
+        );
+    }
+    dies
+}
+
+/// A ghost is the server's to end, so it only leaves the subscene.
+fn release_ghosts(world: &mut World, going: &[Entity]) {
+    if world.get_resource() == Some(&WorldRole::Client) {
+        for &member in going {
+            if is_ghost(world, member) {
+                world.entity_mut(member).remove::<InSubScene>();
+            }
+        }
+    }
+}
+
+/// Counts the released sections as unloaded, and returns them.
+fn release_sections(world: &mut World, subscene: Entity) -> Vec<u32> {
+    let Some(mut sections) = world.get_mut::<SubSceneSections>(subscene) else {
+        return Vec::new();
+    };
+    let requests = sections.requests.keys().copied();
+    let released: Vec<_> = requests
+        .filter(|&section| sections.is_released(section))
+        .collect();
+    for &section in &released {
+        if sections.is_loaded(section) {
+            sections.set_loaded(section, false);
+        }
+    }
+    released
+}
+
+pub(crate) fn sentence(world: &mut World, origin: Entity, all: impl IntoIterator<Item = Entity>) {
+    let reason = if world.contains_resource::<ShuttingDown>() {
+        DestroyReason::Shutdown
+    } else {
+        DestroyReason::SceneUnload
+    };
+    let sentences = all
+        .into_iter()
+        .map(|entity| Sentence::new(entity, reason, origin));
+    world.get_resource_or_init::<Sentences>().extend(sentences);
+}

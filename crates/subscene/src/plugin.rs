@@ -1,0 +1,84 @@
+//! Joins the loader to the frame.
+
+use bevy_app::{App, Plugin};
+use bevy_ecs::prelude::*;
+use bevy_lifespan_core::{BeforeSceneSystemGroup, Priority, SceneSystemGroup, internal::Hooks};
+
+use crate::{
+    format::register_file_types, level::Levels, load::Loader, membership::Memberships, set,
+    settings::SubSceneSettings,
+};
+
+/// Subscenes, levels and saves. It is part of `LifecyclePlugins`.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct SubScenePlugin;
+
+/// The set in `SceneSystemGroup` in which sections and restored saves enter the world, at
+/// priority 0.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SubSceneSystems;
+
+impl Plugin for SubScenePlugin {
+    fn build(&self, app: &mut App) {
+        let world = app.world_mut();
+        register_file_types(&mut world.get_resource_or_init::<AppTypeRegistry>().write());
+        world.init_resource::<SubSceneSettings>();
+        world.init_resource::<Memberships>();
+        Levels::ensure_root(world);
+        Loader::install(world);
+
+        let mut hooks = world.get_resource_or_init::<Hooks>();
+        hooks.before_destroy.push(update);
+        hooks.after_initialize.push(announce_ready);
+        hooks.after_destroy.push(finish_unloads);
+
+        let prepare = (set::switch, expect_entry).chain_ignore_deferred();
+        app.add_systems(BeforeSceneSystemGroup, prepare.in_set(Priority(-1)))
+            .add_systems(
+                SceneSystemGroup,
+                (enter, set::sum_up).chain().in_set(SubSceneSystems),
+            );
+    }
+
+    #[cfg(feature = "bevy_world_serialization")]
+    fn finish(&self, app: &mut App) {
+        // Only now is it certain whether the app has an `AssetServer`.
+        crate::file::watch_for_changes(app);
+    }
+}
+
+fn expect_entry(world: &mut World) {
+    Loader::with(world, |loader, _| loader.entry_follows = true);
+}
+
+fn update(world: &mut World) -> bool {
+    Loader::with(world, |loader, world| {
+        #[cfg(feature = "bevy_world_serialization")]
+        crate::save::Restores::update(loader, world);
+        loader.update(world);
+    })
+}
+
+fn announce_ready(world: &mut World) -> bool {
+    Loader::get(world).is_some_and(Loader::is_busy)
+        && Loader::with(world, |loader, world| loader.announce_ready(world))
+}
+
+/// The next round would do this, but after shutdown or the last round there is none.
+fn finish_unloads(world: &mut World) -> bool {
+    Loader::get(world).is_some_and(Loader::is_busy) && Loader::with(world, Loader::update)
+}
+
+fn enter(world: &mut World) {
+    Loader::with(world, |loader, world| {
+        loader.entry_follows = false;
+        #[cfg(feature = "bevy_world_serialization")]
+        crate::save::Restores::enter(loader, world);
+        if loader.is_busy() {
+            loader.enter(world);
+            // Inner subscenes start now, so that a required one pauses without a gap.
+            loader.update(world);
+        }
+    });
+}

@@ -1,0 +1,213 @@
+//! From entities to the text of a save.
+
+use core::any::TypeId;
+use std::collections::BTreeSet;
+
+use bevy_ecs::{component::ComponentId, entity::EntityHashSet, prelude::*};
+use bevy_reflect::{
+    PartialReflect, Reflect, ReflectFromReflect, ReflectMut, TypeRegistration, TypeRegistry,
+};
+use bevy_world_serialization::{DynamicEntity, DynamicWorld, serde::DynamicWorldSerializer};
+
+use super::{SaveError, SavedGame, SavedResources};
+use crate::{
+    file::{FORMAT_VERSION, Role, map_entities},
+    format::SaveHeader,
+    level::Levels,
+    load::Loader,
+    membership::InSubScene,
+    sections::SubSceneSections,
+    subscene::{LoadSubScene, SubScene, SubSceneState},
+};
+
+struct Extractor<'w> {
+    world: &'w World,
+    registry: &'w TypeRegistry,
+    saved: EntityHashSet,
+    skipped: BTreeSet<ComponentId>,
+    cut_references: usize,
+}
+
+pub(super) fn save(
+    world: &World,
+    entities: &[Entity],
+    subscene: Option<Entity>,
+) -> Result<SavedGame, SaveError> {
+    let registry = world
+        .get_resource::<AppTypeRegistry>()
+        .cloned()
+        .unwrap_or_default();
+    let registry = &*registry.read();
+    let mut extractor = Extractor {
+        world,
+        registry,
+        saved: entities.iter().copied().collect(),
+        skipped: BTreeSet::new(),
+        cut_references: 0,
+    };
+
+    let mut file = DynamicWorld::default();
+    let chosen = world
+        .get_resource::<SavedResources>()
+        .filter(|_| subscene.is_none());
+    let mut resources: BTreeSet<&str> = chosen.map(|chosen| chosen.0.clone()).unwrap_or_default();
+    for &entity in entities {
+        let mut components = extractor.components(entity, Some(entity) == subscene)?;
+        if let Some(record) = Loader::get(world).and_then(|loader| loader.records.get(&entity)) {
+            let mut memory = record.memory.clone();
+            memory
+                .anchors
+                .0
+                .retain(|_, anchor| extractor.saved.contains(anchor));
+            components.push(Box::new(memory));
+            resources.extend(record.memory.resources.iter().map(String::as_str));
+        }
+        file.entities.push(DynamicEntity { entity, components });
+    }
+    for path in resources {
+        file.resources.extend(extractor.resource(path)?);
+    }
+    let version = FORMAT_VERSION;
+    file.resources
+        .push(Box::new(SaveHeader { version, subscene }));
+
+    let style = ron::ser::PrettyConfig::default()
+        .indentor("  ")
+        .new_line("\n");
+    let text = crate::file::ron_options(&crate::load::settings(world))
+        .to_string_pretty(&DynamicWorldSerializer::new(&file, registry), style)
+        .map_err(|error| SaveError::Unwritable(error.to_string()))?;
+    let limit = crate::load::settings(world).max_bytes;
+    if text.len() as u64 >= limit {
+        return Err(SaveError::TooLarge { limit });
+    }
+    Ok(SavedGame {
+        text: (text + "\n").into(),
+        skipped_components: extractor
+            .skipped
+            .iter()
+            .map(|&id| name_of(world, id))
+            .collect(),
+        cut_references: extractor.cut_references,
+    })
+}
+
+fn name_of(world: &World, id: ComponentId) -> String {
+    // Without Bevy's `debug` feature every name is the same notice, in angle brackets.
+    let name = world.components().get_name(id).map(|name| name.to_string());
+    name.filter(|name| !name.starts_with('<'))
+        .unwrap_or_else(|| format!("{id:?}"))
+}
+
+type Values = Vec<Box<dyn PartialReflect>>;
+
+impl Extractor<'_> {
+    /// Of the subscene that is saved by itself, only what makes it a subscene is kept.
+    fn components(&mut self, entity: Entity, is_subject: bool) -> Result<Values, SaveError> {
+        let of_subject = [
+            TypeId::of::<SubScene>(),
+            TypeId::of::<LoadSubScene>(),
+            TypeId::of::<SubSceneSections>(),
+        ];
+        let mut values = Values::new();
+        for (id, info) in self.world.inspect_entity(entity).into_iter().flatten() {
+            let Some(ty) = info.type_id() else { continue };
+            let role = Role::of(id, info);
+            let is_rebuilt = role == Role::Derived || ty == TypeId::of::<SubSceneState>();
+            if is_rebuilt
+                || (is_subject && !of_subject.contains(&ty) && !matches!(role, Role::List(_)))
+            {
+                continue;
+            }
+            match self
+                .registry
+                .get(ty)
+                .filter(|found| found.contains::<ReflectComponent>())
+            {
+                Some(registration) => values.extend(self.value(entity, registration, role)?),
+                None => _ = self.skipped.insert(id),
+            }
+        }
+        Ok(values)
+    }
+
+    fn resource(&mut self, path: &str) -> Result<Option<Box<dyn PartialReflect>>, SaveError> {
+        let found = self
+            .registry
+            .get_with_type_path(path)
+            .and_then(|registration| {
+                let id = self
+                    .world
+                    .components()
+                    .get_valid_id(registration.type_id())?;
+                Some((self.world.resource_entities().get(id)?, registration))
+            });
+        found.map_or(Ok(None), |(holder, registration)| {
+            self.value(holder, registration, Role::Plain)
+        })
+    }
+
+    /// A copy of one component, without its references to entities outside the save.
+    fn value(
+        &mut self,
+        entity: Entity,
+        registration: &TypeRegistration,
+        role: Role,
+    ) -> Result<Option<Box<dyn PartialReflect>>, SaveError> {
+        let component = registration.data::<ReflectComponent>();
+        let Some((component, live)) =
+            component.and_then(|c| Some((c, c.reflect(self.world.entity(entity))?)))
+        else {
+            return Ok(None);
+        };
+        let convert = || {
+            registration
+                .data::<ReflectFromReflect>()?
+                .from_reflect(live.as_partial_reflect())
+        };
+        let mut copy = live.reflect_clone().ok().or_else(convert).ok_or_else(|| {
+            let path = registration.type_info().type_path();
+            SaveError::Unwritable(format!(
+                "`{path}` can be neither cloned nor built by reflection"
+            ))
+        })?;
+
+        let root = self.world.get_resource::<Levels>().map(Levels::scene_root);
+        let mut names_outside = false;
+        map_entities(component, &mut *copy, |named| {
+            if self.saved.contains(&named) {
+                return named;
+            }
+            names_outside = true;
+            // A list loses nothing of ours, and levels and persistent entities find the root again.
+            let is_loss = self.world.entities().contains_spawned(named)
+                && !matches!(role, Role::List(_))
+                && Some(named) != root;
+            self.cut_references += usize::from(is_loss);
+            Entity::PLACEHOLDER
+        });
+        let is_kept = match role {
+            _ if !names_outside => true,
+            Role::List(_) => drop_placeholders(&mut *copy),
+            Role::Link(_) => false,
+            _ => !copy.is::<InSubScene>(),
+        };
+        Ok(is_kept.then(|| copy.into_partial_reflect()))
+    }
+}
+
+/// Takes the members that are not saved out of a list such as `Children`, which plain Bevy loads
+/// as it stands. Returns whether any member is left.
+fn drop_placeholders(list: &mut dyn Reflect) -> bool {
+    let members = match list.reflect_mut() {
+        ReflectMut::TupleStruct(list) => list.field_mut(0),
+        ReflectMut::Struct(list) => list.field_at_mut(0),
+        _ => None,
+    };
+    members
+        .and_then(|members| members.try_downcast_mut::<Vec<Entity>>())
+        .is_some_and(|members| {
+            members.retain(|&member| member != Entity::PLACEHOLDER);
+            !members.is_empty()
+        })
+}

@@ -1,0 +1,203 @@
+//! From a save back into the world.
+
+use bevy_ecs::prelude::*;
+use bevy_lifespan_core::{Ghost, WorldRole, internal::ShuttingDown};
+
+use super::select;
+use crate::{
+    content::Anchors,
+    error::{LoadError, LoadErrorKind},
+    events::{RestoreFailed, Restored},
+    file::{FileSection, Reader},
+    format::{SaveHeader, SubSceneMemory},
+    level::{Level, Levels},
+    load::{Job, Loader, sentence},
+    source::{NamedSources, SceneSource},
+    subscene::{LoadSubScene, SubScene},
+};
+
+/// The restores under way, oldest first.
+#[derive(Resource, Default)]
+pub(crate) struct Restores(Vec<Restore>);
+
+struct Restore {
+    /// `None` for a whole game.
+    target: Option<Entity>,
+    source: SceneSource,
+    job: Job<(SaveHeader, FileSection)>,
+    /// Set once the file has passed every check. From then on the old entities go.
+    save: Option<(SaveHeader, FileSection)>,
+    way_is_clear: bool,
+}
+
+impl Restores {
+    /// Starts a restore, in place of one for the same target that is still being read.
+    pub fn request(world: &mut World, target: Option<Entity>, source: SceneSource) {
+        let reader = Reader::new(world);
+        let resolved = NamedSources::resolve(world, &source);
+        let job = Job::start(world, async move {
+            let (header, save) = reader.save(&resolved?).await?;
+            check_kind(header, &save, target.is_some())?;
+            Ok((header, save))
+        });
+        let mut restores = world.get_resource_or_init::<Self>();
+        restores
+            .0
+            .retain(|restore| restore.target != target || restore.save.is_some());
+        restores.0.push(Restore {
+            target,
+            source,
+            job,
+            save: None,
+            way_is_clear: false,
+        });
+    }
+
+    /// Clears the way for the oldest restore, once it is read. They take turns, so none mix.
+    pub fn update(loader: &mut Loader, world: &mut World) {
+        while let Some(mut restore) = Self::take_oldest(world) {
+            if world.contains_resource::<ShuttingDown>() {
+                restore.target.inspect(|&target| loader.end_claim(target));
+                continue;
+            }
+            match restore.advance(loader, world) {
+                Ok(()) => return world.resource_mut::<Self>().0.insert(0, restore),
+                Err(error) => restore.fail(loader, error),
+            }
+        }
+    }
+
+    pub fn enter(loader: &mut Loader, world: &mut World) {
+        let oldest = world.get_resource::<Self>().and_then(|all| all.0.first());
+        if oldest.is_some_and(|restore| restore.way_is_clear)
+            && let Some(mut restore) = Self::take_oldest(world)
+        {
+            match (restore.check_target(world), restore.save.take()) {
+                (Ok(()), Some((header, save))) => {
+                    write(loader, world, restore.target, header, save)
+                }
+                (Err(error), _) => restore.fail(loader, error),
+                (Ok(()), None) => {}
+            }
+        }
+    }
+
+    fn take_oldest(world: &mut World) -> Option<Restore> {
+        let mut all = world
+            .get_resource_mut::<Self>()
+            .filter(|all| !all.0.is_empty())?;
+        Some(all.0.remove(0))
+    }
+}
+
+impl Restore {
+    fn advance(&mut self, loader: &mut Loader, world: &mut World) -> Result<(), LoadError> {
+        self.check_target(world)?;
+        if loader.entry_follows
+            && let Some(result) = self.job.poll()
+        {
+            self.save = Some(result?);
+        }
+        if self.save.is_some() {
+            self.way_is_clear = match self.target {
+                Some(subscene) => loader.claim(world, subscene),
+                None => clear_game(world),
+            };
+        }
+        Ok(())
+    }
+
+    fn check_target(&self, world: &World) -> Result<(), LoadError> {
+        match self
+            .target
+            .filter(|&target| world.get_entity(target).is_err())
+        {
+            Some(target) => {
+                let cause = format!("entity {target}, which it was to be restored into, is gone");
+                Err(LoadError::new(LoadErrorKind::BadReference, cause))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn fail(self, loader: &mut Loader, error: LoadError) {
+        let (subscene, error) = (self.target, error.in_file(&self.source));
+        log::error!("{error}");
+        subscene.inspect(|&subscene| loader.end_claim(subscene));
+        loader.later(move |world| world.trigger(RestoreFailed { subscene, error }));
+    }
+}
+
+fn check_kind(
+    header: SaveHeader,
+    save: &FileSection,
+    wants_subscene: bool,
+) -> Result<(), LoadError> {
+    let has_subscene = |key| {
+        save.entities
+            .iter()
+            .any(|e| e.key == key && e.get::<SubScene>().is_some())
+    };
+    let cause = match header.subscene {
+        None if wants_subscene => "this is a whole game. Open it with `restore_game`",
+        Some(_) if !wants_subscene => "this is one subscene. Open it with `restore_subscene`",
+        Some(key) if !has_subscene(key) => "the subscene that the header names is not in the file",
+        _ => return Ok(()),
+    };
+    Err(LoadError::new(LoadErrorKind::WrongFormat, cause))
+}
+
+/// Sentences all that a save would hold. Returns whether nothing of that is left.
+fn clear_game(world: &mut World) -> bool {
+    Levels::cancel_incoming(world);
+    let mut old = select::game(world);
+    if world.get_resource() == Some(&WorldRole::Client) {
+        old.retain(|&entity| world.get::<Ghost>(entity).is_none());
+    }
+    let is_clear = old.is_empty();
+    let root = Levels::ensure_root(world);
+    sentence(world, root, old);
+    is_clear
+}
+
+fn write(
+    loader: &mut Loader,
+    world: &mut World,
+    target: Option<Entity>,
+    header: SaveHeader,
+    save: FileSection,
+) {
+    let mut all = Vec::with_capacity(save.entities.len());
+    let mut subscenes = Vec::new();
+    for saved in &save.entities {
+        let existing = target.filter(|_| Some(saved.key) == header.subscene);
+        let entity = existing.unwrap_or_else(|| world.spawn_empty().id());
+        all.push(entity);
+        if saved.get::<SubScene>().is_some() {
+            subscenes.push((
+                entity,
+                saved.get::<LoadSubScene>().copied().unwrap_or_default(),
+            ));
+        }
+    }
+    save.write(world, &all, &mut Anchors::default());
+
+    for (subscene, load) in subscenes {
+        let Ok(mut entity) = world.get_entity_mut(subscene) else {
+            continue;
+        };
+        // As saved, whatever `load_at_start` has just done to it.
+        entity.insert(load);
+        let memory = entity.take::<SubSceneMemory>().unwrap_or_default();
+        if target.is_none() && entity.contains::<Level>() {
+            Levels::activate(world, subscene);
+        }
+        loader.resume(world, subscene, memory);
+    }
+    all.retain(|&entity| Some(entity) != target);
+    let restored = Restored {
+        subscene: target,
+        entities: all,
+    };
+    loader.later(move |world| world.trigger(restored));
+}

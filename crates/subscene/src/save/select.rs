@@ -1,0 +1,97 @@
+//! Which entities a save holds.
+
+use bevy_ecs::{archetype::Archetype, entity::EntityHashSet, prelude::*};
+use bevy_lifespan_core::{
+    DestroyEntity,
+    internal::{EndsLast, owned_by},
+};
+
+use crate::{
+    format::NotSaved,
+    level::{Levels, Persistent},
+    membership::{InSubScene, Memberships},
+    set::SubSceneSet,
+    subscene::SubScene,
+};
+
+pub(super) fn game(world: &World) -> Vec<Entity> {
+    let kinds = [
+        world.component_id::<DestroyEntity>(),
+        world.component_id::<SubScene>(),
+        world.component_id::<SubSceneSet>(),
+        world.component_id::<InSubScene>(),
+        world.component_id::<Persistent>(),
+    ];
+    gather(world, with_any(world, &kinds))
+}
+
+pub(super) fn subscene(world: &World, subscene: Entity) -> Vec<Entity> {
+    let memberships = world.get_resource::<Memberships>();
+    let members = memberships
+        .into_iter()
+        .flat_map(|all| all.all_members(subscene));
+    let mut entities = gather(world, members);
+    entities.retain(|&entity| entity != subscene);
+    entities.insert(0, subscene);
+    entities
+}
+
+/// `roots` with what they own and their members, less what is kept out, in the order of their rows.
+fn gather(world: &World, roots: impl Iterator<Item = Entity>) -> Vec<Entity> {
+    let kept_out = [
+        world.component_id::<NotSaved>(),
+        world.component_id::<EndsLast>(),
+    ];
+    let levels = world.get_resource::<Levels>();
+    let kept_out = with_any(world, &kept_out).chain(levels.and_then(Levels::incoming));
+    let mut seen = EntityHashSet::new();
+    spread(world, kept_out, &mut seen);
+    seen.extend(levels.map(Levels::scene_root));
+
+    let mut entities = spread(world, roots, &mut seen);
+    entities.sort_by_cached_key(|&entity| {
+        let location = world.entities().get_spawned(entity).ok();
+        location.map(|location| (location.table_id.as_u32(), location.table_row.index()))
+    });
+    entities
+}
+
+fn spread(
+    world: &World,
+    roots: impl Iterator<Item = Entity>,
+    seen: &mut EntityHashSet,
+) -> Vec<Entity> {
+    let mut found: Vec<_> = roots.filter(|&root| seen.insert(root)).collect();
+    let memberships = world.get_resource::<Memberships>();
+    let mut next = 0;
+    while let Some(&entity) = found.get(next) {
+        next += 1;
+        let members = memberships
+            .into_iter()
+            .flat_map(|all| all.all_members(entity));
+        found.extend(
+            owned_by(world, entity)
+                .chain(members)
+                .filter(|&e| seen.insert(e)),
+        );
+    }
+    found
+}
+
+fn with_any(
+    world: &World,
+    components: &[Option<bevy_ecs::component::ComponentId>],
+) -> impl Iterator<Item = Entity> {
+    let has_any = |archetype: &&Archetype| {
+        components
+            .iter()
+            .flatten()
+            .any(|&id| archetype.contains(id))
+    };
+    world
+        .archetypes()
+        .iter()
+        .filter(has_any)
+        .flat_map(Archetype::entities)
+        .map(|row| row.id())
+}

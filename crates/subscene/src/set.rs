@@ -1,0 +1,114 @@
+//! Subscenes that load and unload together.
+
+use bevy_ecs::prelude::*;
+use bevy_lifespan_core::{Enableable, WorldRole};
+use bevy_reflect::Reflect;
+
+use crate::{
+    events::SubSceneChanged,
+    subscene::{LoadSubScene, SubScene, SubSceneLoaded, SubSceneState},
+};
+
+/// Switches several subscenes with one [`LoadSubScene`], on an entity of its own.
+///
+/// Its state sums up theirs. If one fails, the set fails and switches the others off. A subscene
+/// that is in several sets stays loaded while any of them is on.
+#[derive(Component, Reflect, Clone, Debug, PartialEq, Eq)]
+#[require(LoadSubScene, SubSceneLoaded, SubSceneState)]
+#[reflect(Component, Clone, Debug, PartialEq)]
+#[type_path = "bevy_lifespan"]
+pub struct SubSceneSet {
+    #[entities]
+    subscenes: Vec<Entity>,
+    /// The flag as it was last passed on.
+    #[reflect(default)]
+    switched_on: bool,
+}
+
+impl SubSceneSet {
+    /// A set of these subscenes, switched off.
+    pub fn new(subscenes: impl IntoIterator<Item = Entity>) -> Self {
+        Self {
+            subscenes: subscenes.into_iter().collect(),
+            switched_on: false,
+        }
+    }
+
+    /// The subscenes.
+    pub fn subscenes(&self) -> &[Entity] {
+        &self.subscenes
+    }
+}
+
+type Sets<'w, 's> =
+    Query<'w, 's, (&'static mut SubSceneSet, &'static LoadSubScene), Without<SubScene>>;
+
+/// Passes each set's flag on to its subscenes.
+pub(crate) fn switch(mut sets: Sets, mut subscenes: Query<&mut LoadSubScene, With<SubScene>>) {
+    let mut switched = Vec::new();
+    for (mut set, load) in &mut sets {
+        if set.switched_on != load.is_enabled() {
+            set.switched_on = load.is_enabled();
+            switched.extend_from_slice(&set.subscenes);
+        }
+    }
+    for subscene in switched {
+        if let Ok(mut load) = subscenes.get_mut(subscene) {
+            let wants = |set: &SubSceneSet| set.switched_on && set.subscenes.contains(&subscene);
+            load.set_enabled(sets.iter().any(|(set, _)| wants(set)));
+        }
+    }
+}
+
+/// Gives each set the state that sums up its subscenes'.
+pub(crate) fn sum_up(
+    world: &mut World,
+    sets: &mut QueryState<(Entity, &SubSceneSet, &SubSceneState)>,
+) {
+    let changed = sets.iter(world).filter_map(|(entity, set, old)| {
+        let state = state_of(world, set, old);
+        (state != *old).then_some((entity, state))
+    });
+    for (entity, state) in changed.collect::<Vec<_>>() {
+        if state.error().is_some()
+            && let Some(mut load) = world.get_mut::<LoadSubScene>(entity)
+        {
+            load.disable();
+        }
+        if state.publish(world, entity) {
+            world.trigger(SubSceneChanged { entity, state });
+        }
+    }
+}
+
+fn state_of(world: &World, set: &SubSceneSet, old: &SubSceneState) -> SubSceneState {
+    if !set.switched_on {
+        return old
+            .error()
+            .cloned()
+            .map_or(SubSceneState::Unloaded, SubSceneState::Failed);
+    }
+    let role = world
+        .get_resource::<WorldRole>()
+        .copied()
+        .unwrap_or_default();
+    let states = || {
+        let here = |&&entity: &&Entity| {
+            world
+                .get::<SubScene>(entity)
+                .is_some_and(|s| s.is_for_role(role))
+        };
+        set.subscenes
+            .iter()
+            .filter(here)
+            .filter_map(|&entity| world.get::<SubSceneState>(entity))
+    };
+    if let Some(error) = states().find_map(SubSceneState::error) {
+        SubSceneState::Failed(error.clone())
+    } else if states().all(|state| *state == SubSceneState::Loaded) {
+        SubSceneState::Loaded
+    } else {
+        let progress = states().map(SubSceneState::progress).sum::<f32>() / states().count() as f32;
+        SubSceneState::Loading { progress }
+    }
+}

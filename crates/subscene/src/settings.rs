@@ -1,0 +1,49 @@
+//! Settings for all the subscenes of a world.
+
+use bevy_ecs::prelude::*;
+
+/// How subscenes load. Insert it before or after the plugins, or change it at any time.
+#[derive(Resource, Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SubSceneSettings {
+    /// How many entities may enter the world in one frame. A section enters whole, and at least
+    /// one does. 10,000 by default.
+    pub entities_per_frame: usize,
+    /// Reads sources on the main thread, so that each load lands on the same frame in every run.
+    /// Off by default.
+    pub blocking: bool,
+    /// Whether a required subscene pauses the game while it loads. On by default.
+    pub pause_for_required: bool,
+    /// The largest file or text that is read. 256 MiB by default.
+    pub max_bytes: u64,
+    /// How deep values may nest in a file, and subscenes in one another. 128 by default.
+    pub max_nesting: usize,
+}
+
+impl Default for SubSceneSettings {
+    fn default() -> Self {
+        Self {
+            entities_per_frame: 10_000,
+            blocking: false,
+            pause_for_required: true,
+            max_bytes: 256 << 20,
+            max_nesting: 128,
+        }
+    }
+}
+
+impl SubSceneSettings {
+    /// Turns [`Self::blocking`] on.
+    #[must_use]
+    pub fn with_blocking_loads(mut self) -> Self {
+        self.blocking = true;
+        self
+    }
+
+    /// Sets [`Self::entities_per_frame`].
+    #[must_use]
+    pub fn with_entities_per_frame(mut self, entities: usize) -> Self {
+        self.entities_per_frame = entities;
+        self
+    }
+}

@@ -1,0 +1,231 @@
+//! The components of a subscene's entity.
+
+use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
+use bevy_lifespan_core::{Enableable, WorldRole};
+use bevy_reflect::{Reflect, std_traits::ReflectDefault};
+
+use crate::{
+    error::LoadError, membership::Memberships, sections::SubSceneSections, source::SceneSource,
+};
+
+/// A part of the world that loads and unloads as a unit. Switch it with [`LoadSubScene`].
+///
+/// If its entity is destroyed or despawned, its members are unloaded as usual. Inserting another
+/// `SubScene` changes the next load or reload.
+#[derive(Component, Reflect, Clone, Debug)]
+#[component(immutable, on_insert = announce, on_remove = Memberships::notice)]
+#[require(LoadSubScene, SubSceneLoaded, SubSceneState, SubSceneSections)]
+#[reflect(Component, Clone, Debug)]
+#[type_path = "bevy_lifespan"]
+pub struct SubScene {
+    pub(crate) source: SceneSource,
+    #[reflect(default)]
+    pub(crate) load_at_start: bool,
+    #[reflect(default)]
+    pub(crate) required: bool,
+    #[reflect(default)]
+    pub(crate) wait_for_load: bool,
+    #[reflect(default)]
+    pub(crate) roles: Vec<WorldRole>,
+    #[reflect(default)]
+    pub(crate) preload: Vec<String>,
+    #[reflect(default)]
+    pub(crate) sections_on_request: bool,
+    #[reflect(default)]
+    pub(crate) overwrite_resources: bool,
+    #[reflect(default)]
+    pub(crate) reload_on_change: bool,
+}
+
+impl SubScene {
+    /// A subscene that stays unloaded until its [`LoadSubScene`] is enabled.
+    pub fn new(source: SceneSource) -> Self {
+        Self {
+            source,
+            load_at_start: false,
+            required: false,
+            wait_for_load: false,
+            roles: Vec::new(),
+            preload: Vec::new(),
+            sections_on_request: false,
+            overwrite_resources: false,
+            reload_on_change: false,
+        }
+    }
+
+    /// Where its content comes from.
+    pub fn source(&self) -> &SceneSource {
+        &self.source
+    }
+
+    /// Enables [`LoadSubScene`] when this component is inserted.
+    #[must_use]
+    pub fn load_at_start(mut self) -> Self {
+        self.load_at_start = true;
+        self
+    }
+
+    /// Holds a full pause during each load. Failing or cancelling releases it.
+    #[must_use]
+    pub fn required(mut self) -> Self {
+        self.required = true;
+        self
+    }
+
+    /// Like [`Self::required`], until it has loaded once.
+    #[must_use]
+    pub fn wait_for_load(mut self) -> Self {
+        self.wait_for_load = true;
+        self
+    }
+
+    /// Loads only in worlds that have one of these roles. By default it loads in all.
+    #[must_use]
+    pub fn for_roles(mut self, roles: impl IntoIterator<Item = WorldRole>) -> Self {
+        self.roles.extend(roles);
+        self
+    }
+
+    /// Loads this asset, with its dependencies, before any entity, and keeps it until the unload.
+    #[cfg(feature = "bevy_asset")]
+    #[must_use]
+    pub fn preload(mut self, asset_path: impl Into<String>) -> Self {
+        self.preload.push(asset_path.into());
+        self
+    }
+
+    /// Loads section 0 alone, and the others when [`SubSceneSections::request`] asks for them.
+    #[must_use]
+    pub fn sections_on_request(mut self) -> Self {
+        self.sections_on_request = true;
+        self
+    }
+
+    /// Lets the file's resources replace live ones. Otherwise such a load fails.
+    #[must_use]
+    pub fn overwrite_resources(mut self) -> Self {
+        self.overwrite_resources = true;
+        self
+    }
+
+    /// Reloads when the `AssetServer` sees its [`SceneSource::asset`] change.
+    #[cfg(feature = "bevy_world_serialization")]
+    #[must_use]
+    pub fn reload_on_change(mut self) -> Self {
+        self.reload_on_change = true;
+        self
+    }
+
+    /// Whether it loads in a world with this role.
+    pub fn is_for_role(&self, role: WorldRole) -> bool {
+        self.roles.is_empty() || self.roles.contains(&role)
+    }
+}
+
+impl From<SceneSource> for SubScene {
+    fn from(source: SceneSource) -> Self {
+        Self::new(source)
+    }
+}
+
+fn announce(mut world: DeferredWorld, context: HookContext) {
+    let entity = context.entity;
+    if world
+        .get::<SubScene>(entity)
+        .is_some_and(|scene| scene.load_at_start)
+        && let Some(mut load) = world.get_mut::<LoadSubScene>(entity)
+    {
+        load.enable();
+    }
+    Memberships::notice(world, context);
+}
+
+macro_rules! subscene_flag {
+    ($(#[$doc:meta])* $flag:ident) => {
+        $(#[$doc])*
+        #[derive(Component, Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
+        #[reflect(Component, Clone, Debug, Default, PartialEq)]
+        #[type_path = "bevy_lifespan"]
+        pub struct $flag {
+            pub(crate) enabled: bool,
+        }
+
+        impl Enableable for $flag {
+            fn is_enabled(&self) -> bool {
+                self.enabled
+            }
+
+            fn set_enabled(&mut self, enabled: bool) {
+                self.enabled = enabled;
+            }
+        }
+    };
+}
+
+subscene_flag! {
+    /// Enable it to load the subscene, and disable it to unload. It is read in each round.
+    ///
+    /// A failed load disables it, so enabling it again is the retry.
+    LoadSubScene
+}
+
+subscene_flag! {
+    /// Enabled while the subscene's members are in the world. In a full pause they may not be
+    /// initialized yet. Switching it yourself does nothing.
+    SubSceneLoaded
+}
+
+impl LoadSubScene {
+    /// The flag switched on.
+    pub const ENABLED: Self = Self { enabled: true };
+}
+
+/// Where a subscene is. Changing it yourself does nothing.
+#[derive(Component, Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub enum SubSceneState {
+    /// None of it is in the world.
+    #[default]
+    Unloaded,
+    /// It is being read, or its sections are entering.
+    #[non_exhaustive]
+    Loading {
+        /// The share of its entities that have entered, from 0 to 1.
+        progress: f32,
+    },
+    /// The sections that were wanted have entered. Streaming more does not change this.
+    Loaded,
+    /// Its members are on their way through the destroy group.
+    Unloading,
+    /// The last load failed, and none of it is in the world.
+    Failed(LoadError),
+}
+
+impl SubSceneState {
+    /// From 0 when nothing has entered to 1 when it is loaded.
+    pub fn progress(&self) -> f32 {
+        match self {
+            Self::Loading { progress } => *progress,
+            Self::Loaded => 1.0,
+            _ => 0.0,
+        }
+    }
+
+    /// Why the last load failed, if it did.
+    pub fn error(&self) -> Option<&LoadError> {
+        match self {
+            Self::Failed(error) => Some(error),
+            _ => None,
+        }
+    }
+
+    /// Writes the state and [`SubSceneLoaded`]. Returns whether more than the progress changed.
+    pub(crate) fn publish(&self, world: &mut World, entity: Entity) -> bool {
+        if let Some(mut loaded) = world.get_mut::<SubSceneLoaded>(entity) {
+            let enabled = *self == Self::Loaded;
+            loaded.set_if_neq(SubSceneLoaded { enabled });
+        }
+        let old = (world.get_mut::<Self>(entity)).and_then(|mut s| s.replace_if_neq(self.clone()));
+        old.is_some_and(|old| core::mem::discriminant(&old) != core::mem::discriminant(self))
+    }
+}
