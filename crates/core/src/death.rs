@@ -61,7 +61,6 @@ pub struct Doomed {
     /// Whether the destroy group sees it.
     pub standing: Standing,
     pub(crate) location: EntityLocation,
-    pub(crate) disposes: bool,
 }
 
 /// How a [`Doomed`] entity stands with the destroy group.

@@ -1,6 +1,7 @@
-use bevy_ecs::prelude::*;
+use bevy_ecs::{entity::EntityIndexSet, prelude::*};
 
-use crate::death::Doomed;
+use super::{OutlivesOwner, Sentences, owned_by, walk::Walk};
+use crate::{contain::contain, destroy_flag::DestroyEntity, enableable::Enableable};
 
 type Disposer = Box<dyn FnMut(&mut World, Entity) + Send + Sync>;
 
@@ -22,14 +23,15 @@ impl Disposers {
     }
 
     /// Returns whether any entity was to be disposed of.
-    pub(super) fn run(world: &mut World, doomed: &[Doomed]) -> bool {
-        if !doomed.iter().any(|doomed| doomed.disposes) {
+    pub(super) fn run(world: &mut World, walk: &Walk) -> bool {
+        let disposed = disposed(world, walk);
+        if disposed.is_empty() {
             return false;
         }
         let mut disposers = core::mem::take(&mut world.get_resource_or_init::<Self>().0);
-        for doomed in doomed.iter().filter(|doomed| doomed.disposes) {
+        for entity in disposed {
             for dispose in &mut disposers {
-                crate::contain::contain(world, "a disposer", |world| dispose(world, doomed.entity));
+                contain(world, "a disposer", |world| dispose(world, entity));
             }
         }
         world
@@ -38,4 +40,33 @@ impl Disposers {
             .splice(0..0, disposers);
         true
     }
+
+    /// Keeps only the requests of entities that are still marked.
+    pub(super) fn forget_ended_requests(world: &mut World) {
+        let requests = world.get_resource_mut::<Sentences>();
+        let Some(mut requests) = requests.filter(|requests| !requests.disposals.is_empty()) else {
+            return;
+        };
+        let mut waiting = core::mem::take(&mut requests.disposals);
+        waiting.retain(|&entity| world.get(entity).is_some_and(DestroyEntity::is_enabled));
+        waiting.shrink_to_fit();
+        world.resource_mut::<Sentences>().disposals = waiting;
+    }
+}
+
+/// The dying that are to be disposed of, then what they own, even if that was marked too.
+fn disposed(world: &World, walk: &Walk) -> EntityIndexSet {
+    let requests = world.get_resource::<Sentences>().into_iter();
+    let mut disposed: EntityIndexSet = requests
+        .flat_map(|requests| requests.disposals.iter().copied())
+        .filter(|&entity| world.entities().contains_spawned(entity) && walk.is_doomed(entity))
+        .collect();
+    let mut next = 0;
+    while let Some(&owner) = disposed.get_index(next) {
+        next += 1;
+        disposed.extend(owned_by(world, owner).filter(|&member| {
+            walk.is_doomed(member) && world.get::<OutlivesOwner>(member).is_none()
+        }));
+    }
+    disposed
 }

@@ -1,4 +1,4 @@
-use bevy_ecs::{prelude::*, system::EntityCommands};
+use bevy_ecs::{entity::EntityIndexSet, prelude::*, system::EntityCommands};
 
 use crate::{
     buffer::{PhaseWriter, Target},
@@ -37,7 +37,7 @@ impl Sentence {
 #[derive(Resource, Default)]
 pub struct Sentences {
     pub(super) list: Vec<Sentence>,
-    pub(super) disposals: Vec<Entity>,
+    pub(super) disposals: EntityIndexSet,
 }
 
 impl Extend<Sentence> for Sentences {
@@ -96,7 +96,7 @@ impl DestroyExt for EntityWorldMut<'_> {
             world
                 .get_resource_or_init::<Sentences>()
                 .disposals
-                .push(entity)
+                .insert(entity)
         });
         self
     }

@@ -107,7 +107,6 @@ impl Destroyer {
     fn gather(&mut self, world: &mut World) {
         if let Some(mut pending) = world.get_resource_mut::<Sentences>() {
             self.sentences.append(&mut pending.list);
-            self.walk.disposals.extend(pending.disposals.drain(..));
             pending.list.shrink_to(0);
         }
         self.scan.scan(world, &mut self.marked);
@@ -203,7 +202,7 @@ impl Destroyer {
                 world,
                 |hooks| &hooks.before_despawn,
                 |world, hook| hook(world, doomed),
-            ) | Disposers::run(world, doomed);
+            ) | Disposers::run(world, &self.walk);
             if changed {
                 self.walk.group_is_closed = true;
                 self.walk.repeat(world);
@@ -222,11 +221,8 @@ impl Destroyer {
     }
 
     /// Keeps the requests that wait for a later round.
-    fn forget_served_requests(&mut self, world: &World) {
-        let waits = |entity| {
-            (world.get::<DestroyEntity>(entity)).is_some_and(|flag| flag.reason().is_some())
-        };
-        self.walk.disposals.retain(|&entity| waits(entity));
+    fn forget_served_requests(&mut self, world: &mut World) {
+        Disposers::forget_ended_requests(world);
         let is_client = world.get_resource::<WorldRole>() == Some(&WorldRole::Client);
         self.sentences.retain(|sentence| {
             world.get_entity(sentence.entity).is_ok_and(|entity| {

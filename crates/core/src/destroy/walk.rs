@@ -1,8 +1,4 @@
-use bevy_ecs::{
-    component::ComponentId,
-    entity::{EntityHashSet, EntityLocation},
-    prelude::*,
-};
+use bevy_ecs::{component::ComponentId, entity::EntityLocation, prelude::*};
 use fixedbitset::FixedBitSet;
 
 use super::{Sentence, WorldRole, relations::TraitTable};
@@ -39,7 +35,6 @@ pub(super) struct Walk {
     pub traits: TraitTable,
     /// Whether a mark was seen that this step will not serve.
     pub left_marks: bool,
-    pub disposals: EntityHashSet,
     /// Whether no initialize pass will ever run again, as at the end of shutdown.
     pub births_are_over: bool,
     /// Whether the group runs no more in this step, so that new participants must wait.
@@ -59,7 +54,6 @@ impl Walk {
             unborn: Vec::new(),
             traits: TraitTable::default(),
             left_marks: false,
-            disposals: EntityHashSet::new(),
             births_are_over: false,
             group_is_closed: false,
             flags: hidden::including_hidden(world, QueryState::new),
@@ -157,7 +151,6 @@ impl Walk {
                 owner: None,
                 standing,
                 location,
-                disposes: false,
             });
         }
     }
@@ -193,7 +186,7 @@ impl Walk {
                     owner: Some(owner.entity),
                     standing,
                     location,
-                    ..*owner
+                    death: owner.death,
                 });
             }
             _ => {
@@ -209,8 +202,7 @@ impl Walk {
     }
 
     #[inline]
-    fn add(&mut self, mut doomed: Doomed) {
-        doomed.disposes |= !self.disposals.is_empty() && self.disposals.contains(&doomed.entity);
+    fn add(&mut self, doomed: Doomed) {
         self.visited.insert(doomed.entity.index_u32() as usize);
         self.doomed.push(doomed);
     }

@@ -56,6 +56,8 @@ impl<G: Group> PassSlot<G> {
             begin(may_move_rows(schedule));
             schedule.run(world);
         });
+        // What a system queued through `DeferredWorld`, which no sync point applies.
+        world.flush();
         if ran.is_err() {
             begin(false);
         }
