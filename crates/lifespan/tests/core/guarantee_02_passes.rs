@@ -1,0 +1,125 @@
+use crate::support::*;
+
+/// Each entity spawns the next, until the value reaches zero.
+fn count_down(new: Initializing<&Value>, mut buffer: InstantiateCommands) {
+    for value in new.iter().filter(|value| value.0 > 0) {
+        buffer.spawn((Lifecycle::default(), Value(value.0 - 1)));
+    }
+}
+
+#[test]
+fn what_a_pass_spawns_is_served_by_a_later_pass_of_the_frame() {
+    on_both_paths(|game| {
+        let spawn = |new: Initializing<(), With<Tag>>, mut commands: Commands| {
+            new.iter()
+                .for_each(|()| _ = commands.spawn(Lifecycle::default()));
+        };
+        let (seen, list) = List::pair();
+        let count = move |new: Initializing<()>| list.push(new.count());
+        game.add_systems(InitializeSystemGroup, (spawn, count).chain());
+        game.spawn(Tag);
+        game.step();
+        assert_eq!(seen.take(), [1, 1]);
+    });
+}
+
+#[test]
+fn what_a_pass_marks_is_served_by_a_later_pass_of_the_frame() {
+    on_both_paths(|game| {
+        let all = [(); 3].map(|()| game.spawn(Tag));
+        game.add_systems(
+            DestroySystemGroup,
+            |mut flags: Query<&mut DestroyEntity, (With<Tag>, Alive)>| {
+                flags.iter_mut().take(1).for_each(|mut flag| flag.enable());
+            },
+        );
+        game.mark(all[0]).step();
+        let passes = game.death_passes.take();
+        assert_eq!(passes.iter().map(Vec::len).collect::<Vec<_>>(), [1, 1, 1]);
+    });
+}
+
+#[test]
+fn sixteen_rounds_fit_in_a_frame() {
+    on_both_paths(|game| {
+        game.add_systems(InitializeSystemGroup, count_down);
+        game.spawn(Value(15));
+        assert!(warnings(|| _ = game.step()).is_empty());
+        assert_eq!((game.born().len(), game.stats().round_limit_hits), (16, 0));
+    });
+}
+
+#[test]
+fn the_rest_waits_for_the_next_frame_with_one_warning() {
+    on_both_paths(|game| {
+        game.add_systems(InitializeSystemGroup, count_down);
+        game.spawn(Value(39));
+        let logged = warnings(|| {
+            assert_eq!([(); 4].map(|()| game.step().born().len()), [16, 16, 8, 0]);
+        });
+        assert_eq!((logged.len(), game.stats().round_limit_hits), (1, 2));
+        assert_says(&logged[0], &["16 rounds", "LifecycleSettings::max_rounds"]);
+
+        game.spawn(Value(20));
+        assert_eq!(
+            warnings(|| _ = game.step()).len(),
+            1,
+            "a new loop is a new fault"
+        );
+    });
+}
+
+#[test]
+fn the_limit_can_be_set_and_loses_no_mark() {
+    on_both_paths(|game| {
+        game.settings().max_rounds = 2;
+        let all = [(); 5].map(|()| game.spawn(Tag));
+        game.add_systems(
+            DestroySystemGroup,
+            |alive: Query<Entity, (With<Tag>, Alive)>, mut buffer: DestroyCommands| {
+                alive
+                    .iter()
+                    .take(1)
+                    .for_each(|entity| buffer.destroy(entity));
+            },
+        );
+        game.mark(all[0]);
+        assert_eq!([(); 4].map(|()| game.step().died().len()), [2, 2, 1, 0]);
+    });
+}
+
+#[test]
+fn a_limit_of_zero_still_runs_one_round() {
+    on_both_paths(|game| {
+        game.settings().max_rounds = 0;
+        let entity = game.spawn(());
+        assert_eq!(game.mark(entity).step().died(), [entity]);
+    });
+}
+
+#[test]
+fn a_group_with_nothing_to_do_does_not_run_but_its_buffer_plays() {
+    on_both_paths(|game| {
+        game.run(
+            |mut end: EndInitializeCommands, mut destroy: DestroyCommands| {
+                end.spawn(Value(1));
+                destroy.spawn(Value(2));
+            },
+        );
+        assert_eq!(game.step().values(), [1, 2]);
+        assert!(game.birth_passes.take().is_empty() && game.death_passes.take().is_empty());
+    });
+}
+
+#[test]
+fn what_a_pass_queues_on_the_world_itself_is_served_in_that_frame_too() {
+    on_both_paths(|game| {
+        let spawn = |mut world: bevy_ecs::world::DeferredWorld| {
+            world.commands().spawn(Lifecycle::default());
+        };
+        game.add_systems(InitializeSystemGroup, spawn.run_if(run_once));
+        game.spawn(());
+        game.world_mut().run_rounds();
+        assert_eq!(game.born().len(), 2);
+    });
+}
