@@ -90,3 +90,15 @@ fn battle(options: &Options) -> App {
         .add_plugins((motion::plugin, ships::plugin, shots::plugin, report::plugin));
     app
 }
+
+#[test]
+fn the_doctor_finds_nothing_wrong() {
+    let mut app = battle(&Options::parse_from(["arena", "--entities", "500"]));
+    app.add_plugins(bevy_lifespan::TracePlugin::default());
+    app.finish();
+    for _ in 0..150 {
+        app.update();
+    }
+    let checkup = app.world_mut().checkup();
+    assert!(checkup.is_empty(), "{checkup}");
+}

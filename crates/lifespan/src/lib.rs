@@ -22,4 +22,4 @@ pub use bevy_lifespan_macros::{Countdown, Enableable};
 pub use bevy_lifespan_subscene::api::*;
 pub use plugins::LifecyclePlugins;
 #[cfg(feature = "bevy_state")]
-pub use state::{DestroyOnEnter, DestroyOnExit, StateScopePlugin};
+pub use state::{DestroyOnEnter, DestroyOnExit, LoadInState, StateScopePlugin};

@@ -16,6 +16,6 @@ pub use crate::{
     SubSceneState, Subscription, Watch, WithDisabled, WithEnabled, WorldRole, not_paused,
 };
 #[cfg(feature = "bevy_state")]
-pub use crate::{DestroyOnEnter, DestroyOnExit};
+pub use crate::{DestroyOnEnter, DestroyOnExit, LoadInState};
 #[cfg(feature = "inspect")]
 pub use crate::{DoctorPlugin, InspectExt, TracePlugin};

@@ -3,11 +3,11 @@
 mod scopes;
 
 use bevy_app::{App, Plugin};
-use bevy_ecs::prelude::*;
+use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use bevy_reflect::Reflect;
-use bevy_state::state::{StateTransition, StateTransitionSystems, States};
+use bevy_state::state::{State, StateTransition, StateTransitionSystems, States};
 
-use crate::DestroyEntity;
+use crate::{DestroyEntity, Enableable, LoadSubScene};
 use scopes::Scopes;
 
 /// Sends this entity through `DestroySystemGroup` when the state is left. Use it in place of
@@ -31,6 +31,29 @@ pub struct DestroyOnExit<S: States>(pub S);
 #[reflect(Component, Clone)]
 #[type_path = "bevy_lifespan"]
 pub struct DestroyOnEnter<S: States>(pub S);
+
+/// Keeps the subscene or the set of subscenes on this entity loaded while the state holds.
+///
+/// It switches [`LoadSubScene`] when it is inserted, and when the state is left or entered. The
+/// members are gone before `OnEnter` of the next state, and re-entering the state loads afresh.
+#[derive(Component, Reflect, Clone, Debug, Default, PartialEq, Eq)]
+#[component(immutable, on_add = Scopes::enrol::<S>, on_insert = Self::switch)]
+#[require(LoadSubScene)]
+#[reflect(Component, Clone)]
+#[type_path = "bevy_lifespan"]
+pub struct LoadInState<S: States>(pub S);
+
+impl<S: States> LoadInState<S> {
+    fn switch(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+        let current = world.get_resource::<State<S>>().map(State::get);
+        let holds = world
+            .get::<Self>(entity)
+            .is_some_and(|wanted| Some(&wanted.0) == current);
+        if let Some(mut load) = world.get_mut::<LoadSubScene>(entity) {
+            load.set_enabled(holds);
+        }
+    }
+}
 
 /// Serves the state-scoped components for every state type. It is one of `LifecyclePlugins`.
 #[derive(Debug, Default)]

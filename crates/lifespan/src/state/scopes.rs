@@ -4,8 +4,8 @@ use bevy_ecs::{lifecycle::HookContext, message::MessageCursor, prelude::*, world
 use bevy_lifespan_core::internal::{Sentence, Sentences, including_hidden, report};
 use bevy_state::state::{StateTransitionEvent, States};
 
-use super::{DestroyOnEnter, DestroyOnExit};
-use crate::{DestroyReason, LifecycleSettings, LifecycleWorldExt};
+use super::{DestroyOnEnter, DestroyOnExit, LoadInState};
+use crate::{DestroyReason, Enableable, LifecycleSettings, LifecycleWorldExt, LoadSubScene};
 
 /// The state types that scope an entity. Each joins with its first one, so games register none.
 #[derive(Resource, Default)]
@@ -19,6 +19,9 @@ trait Scope: Any + Send + Sync {
 trait Change {
     /// Adds the entities that end with this change.
     fn find_ended(&self, world: &mut World, ended: &mut Vec<Entity>);
+
+    /// Unloads the subscenes of the state that is left, or loads those of the one that is entered.
+    fn switch_subscenes(&self, world: &mut World, load: bool);
 }
 
 impl Scopes {
@@ -55,9 +58,15 @@ impl Scopes {
         if changes.is_empty() {
             return;
         }
+        for change in &changes {
+            change.switch_subscenes(world, false);
+        }
         // The old state's last frame may have spawned and killed, and that comes first.
         world.run_rounds();
         end_entities(world, &changes);
+        for change in &changes {
+            change.switch_subscenes(world, true);
+        }
     }
 }
 
@@ -101,6 +110,15 @@ impl<S: States> Change for StateTransitionEvent<S> {
     fn find_ended(&self, world: &mut World, ended: &mut Vec<Entity>) {
         ended.extend(holders(world, self.exited.clone().map(DestroyOnExit)));
         ended.extend(holders(world, self.entered.clone().map(DestroyOnEnter)));
+    }
+
+    fn switch_subscenes(&self, world: &mut World, load: bool) {
+        let state = if load { &self.entered } else { &self.exited };
+        for subscene in holders(world, state.clone().map(LoadInState)) {
+            if let Some(mut flag) = world.get_mut::<LoadSubScene>(subscene) {
+                flag.set_enabled(load);
+            }
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Entities and subscenes whose life follows a Bevy state.
 
 mod destroy;
+mod subscenes;
 
 use bevy_app::App;
 use bevy_ecs::prelude::*;
