@@ -2,6 +2,7 @@ use core::fmt;
 
 use bevy_ecs::prelude::*;
 use bevy_lifespan_inspect::{TraceEvent, TraceEventKind};
+use bevy_lifespan_subscene::SubSceneState;
 
 /// Whom a [`Milestone`] is about. An [`Entity`] or a name converts into it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,6 +37,8 @@ pub struct Milestone {
 enum Step {
     Birth,
     Death,
+    Ready,
+    Unloaded,
 }
 
 impl Milestone {
@@ -47,6 +50,16 @@ impl Milestone {
     /// The lifecycle despawned it. A direct despawn does not count.
     pub fn death(subject: impl Into<Subject>) -> Self {
         Self::new(subject, Step::Death)
+    }
+
+    /// The subscene was loaded, and its members were initialized.
+    pub fn ready(subscene: impl Into<Subject>) -> Self {
+        Self::new(subscene, Step::Ready)
+    }
+
+    /// The subscene's unload ended.
+    pub fn unloaded(subscene: impl Into<Subject>) -> Self {
+        Self::new(subscene, Step::Unloaded)
     }
 
     fn new(subject: impl Into<Subject>, step: Step) -> Self {
@@ -65,6 +78,10 @@ impl Milestone {
         let is_step = match self.step {
             Step::Birth => matches!(event.kind(), TraceEventKind::Birth),
             Step::Death => matches!(event.kind(), TraceEventKind::Death { .. }),
+            Step::Ready => matches!(event.kind(), TraceEventKind::SubSceneReady),
+            Step::Unloaded => {
+                matches!(event.kind(), TraceEventKind::SubSceneChanged(state) if **state == SubSceneState::Unloaded)
+            }
         };
         is_step && self.is_about(event)
     }
@@ -75,6 +92,8 @@ impl fmt::Display for Milestone {
         let step = match self.step {
             Step::Birth => "birth",
             Step::Death => "death",
+            Step::Ready => "ready event",
+            Step::Unloaded => "unload",
         };
         match &self.subject {
             Subject::Entity(entity) => write!(f, "the {step} of {entity}"),

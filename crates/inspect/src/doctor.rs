@@ -8,6 +8,7 @@ mod examine;
 mod explanation;
 mod history;
 mod plugin;
+mod subscenes;
 mod systems;
 
 pub use cause::{Cause, Finding, Severity, Symptom};

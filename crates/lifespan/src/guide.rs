@@ -15,6 +15,15 @@ pub mod buffers {}
 #[doc = include_str!("../docs/gameplay.md")]
 pub mod gameplay {}
 
+#[doc = include_str!("../docs/testing.md")]
+pub mod testing {}
+
+#[doc = include_str!("../docs/inspect.md")]
+pub mod inspect {}
+
+#[doc = include_str!("../docs/troubleshooting.md")]
+pub mod troubleshooting {}
+
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 mod readme {}

@@ -157,6 +157,19 @@ impl fmt::Display for Cause {
                 "Its `{countdown}` is too large for `f32` to take one frame off it. Store the \
                  moment at which it ends, or use `f32::INFINITY` for never.",
             ),
+            Self::NotAMember => f.write_str(
+                "It is a member of no subscene, so no unload takes it. Give it `InSubScene` or \
+                 `InLevel`, or an owner that is a member.",
+            ),
+            Self::InSection { subscene, section } => write!(
+                f,
+                "It goes with section {section} of subscene {subscene}, and stays when any other \
+                 unloads. Unload that one, or insert another `InSubScene`.",
+            ),
+            Self::Persistent => f.write_str(
+                "It or an owner is `Persistent`, so it survives unloads and level swaps. Remove \
+                 that component.",
+            ),
             Self::PauseHeld { holder, mode } => write!(
                 f,
                 "The pause is held by {holder}, in mode `{mode:?}`. Pass that holder to \

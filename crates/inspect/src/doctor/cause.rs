@@ -1,5 +1,6 @@
 use core::{fmt, panic::Location};
 
+use bevy_ecs::prelude::*;
 use bevy_lifespan_core::{PauseHolder, PauseMode, SystemLabel};
 
 use crate::{label::EntityLabel, trace::LifecycleGroup};
@@ -158,6 +159,18 @@ pub enum Cause {
         /// The name of the type.
         countdown: &'static str,
     },
+    /// Neither it nor an owner is a member of a subscene.
+    NotAMember,
+    /// It goes with this section, as a member or through an owner, and with no other.
+    #[non_exhaustive]
+    InSection {
+        /// The subscene.
+        subscene: Entity,
+        /// The section.
+        section: u32,
+    },
+    /// It or an owner is `Persistent`.
+    Persistent,
     /// Someone holds the pause.
     #[non_exhaustive]
     PauseHeld {
@@ -188,6 +201,7 @@ impl Cause {
             | TimerHidden { .. }
             | TimerInfinite { .. }
             | TimerTooLarge { .. } => Symptom::TimerDidNotFire,
+            NotAMember | InSection { .. } | Persistent => Symptom::LeftByUnload,
             PauseHeld { .. } => Symptom::StaysPaused,
         }
     }
@@ -217,7 +231,10 @@ impl Cause {
             | OutlivesOwner
             | DoesNotParticipate
             | TimerHidden { .. }
-            | TimerInfinite { .. } => Severity::Note,
+            | TimerInfinite { .. }
+            | NotAMember
+            | InSection { .. }
+            | Persistent => Severity::Note,
         }
     }
 }

@@ -7,8 +7,9 @@ use bevy_lifespan_core::{
     DestroyEntity, Enableable, Ghost, IgnorePause, InitializeEntity, InitializeSubSceneEntity,
     OutlivesOwner, PauseGame, PauseMode, WorldRole, internal::is_hidden,
 };
+use bevy_lifespan_subscene::InSubScene;
 
-use super::{Cause, countdowns::Timers};
+use super::{Cause, countdowns::Timers, subscenes::unload_note};
 
 /// What holds for every entity of an archetype, so that a whole world is quick to examine.
 pub(super) struct Examiner<'w> {
@@ -97,9 +98,14 @@ impl<'w> Examiner<'w> {
             report(Cause::OutlivesOwner);
         } else if !self.has_owner {
             report(Cause::NoLink);
-        } else if !contains::<DestroyEntity>(self.world, entity.archetype()) {
+        }
+        let is_owned = self.has_owner || entity.contains::<InSubScene>();
+        if is_owned && !entity.contains::<DestroyEntity>() {
             report(Cause::DoesNotParticipate);
         }
+        unload_note(self.world, entity.id())
+            .into_iter()
+            .for_each(report);
     }
 }
 

@@ -3,6 +3,7 @@ use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 use bevy_lifespan_core::{DestroyReason, PauseHolder, PauseMode, SystemLabel, internal::GroupKind};
+use bevy_lifespan_subscene::SubSceneState;
 
 use crate::label::{EntityLabel, list};
 
@@ -51,7 +52,7 @@ pub struct TraceEvent {
 }
 
 /// What a [`TraceEvent`] tells of.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum TraceEventKind {
     /// A group ran. The births or deaths that it served follow it.
@@ -100,6 +101,10 @@ pub enum TraceEventKind {
         /// Whether it happened while Bevy's states changed, as `DespawnOnExit` does.
         in_state_transition: bool,
     },
+    /// The entity, a subscene, is in this new state.
+    SubSceneChanged(Box<SubSceneState>),
+    /// The entity, a subscene, is ready: its members are initialized.
+    SubSceneReady,
     /// The holders of the pause changed to these. None means that the game goes on.
     Pause(Box<[(PauseHolder, PauseMode)]>),
     /// The rounds ran out with work left.
@@ -126,6 +131,7 @@ impl TraceEventKind {
             Self::Birth => "birth",
             Self::Death { .. } => "death",
             Self::DirectDespawn { .. } => "despawn",
+            Self::SubSceneChanged(_) | Self::SubSceneReady => "subscene",
             Self::Pause(holds) if holds.is_empty() => "resume",
             Self::Pause(_) => "pause",
             Self::SystemSkipped(_) | Self::RoundLimit => "warning",
@@ -154,7 +160,8 @@ impl TraceEvent {
         self.entity
     }
 
-    /// The [`Name`] that the entity had. For a direct despawn, it is the name at birth.
+    /// The [`Name`] that the entity had. For a direct despawn, it is the name at birth. A
+    /// subscene without one goes by its source.
     pub fn name(&self) -> Option<&str> {
         self.name.as_deref().map(Name::as_str)
     }
@@ -219,6 +226,15 @@ impl TraceEvent {
                 write!(f, "was despawned directly")?;
                 location.map_or(Ok(()), |location| write!(f, " at {location}"))
             }
+            SubSceneChanged(state) => match &**state {
+                SubSceneState::Unloaded => write!(f, "is unloaded"),
+                SubSceneState::Loading { .. } => write!(f, "is loading"),
+                SubSceneState::Loaded => write!(f, "is loaded"),
+                SubSceneState::Unloading => write!(f, "is unloading"),
+                SubSceneState::Failed(error) => write!(f, "failed to load: {error}"),
+                other => write!(f, "is {other:?}"),
+            },
+            SubSceneReady => write!(f, "is ready"),
             Pause(holds) if holds.is_empty() => write!(f, "the pause ended"),
             Pause(holds) => {
                 let holds = holds.iter().map(|(who, mode)| format!("{who} ({mode:?})"));

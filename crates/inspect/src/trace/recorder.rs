@@ -1,16 +1,15 @@
 mod despawns;
+mod details;
 
 use std::collections::VecDeque;
 
 use bevy_app::{App, Main};
-use bevy_ecs::{
-    archetype::ArchetypeId, change_detection::Tick, component::ComponentId, prelude::*,
-    world::DeferredWorld,
-};
+use bevy_ecs::{change_detection::Tick, prelude::*, world::DeferredWorld};
 use bevy_lifespan_core::{
     PauseGame,
     internal::{Doomed, Happening, Hooks, Standing, systems_of},
 };
+use bevy_lifespan_subscene::{SubScene, SubSceneChanged, SubSceneReady};
 use bevy_platform::time::Instant;
 use fixedbitset::FixedBitSet;
 
@@ -19,6 +18,7 @@ use super::{
 };
 use crate::{label::without_module, population::Population};
 use despawns::Despawns;
+use details::Details;
 
 const DESPAWNS_KEPT: usize = 1024;
 
@@ -57,6 +57,20 @@ fn begin_frame(world: &mut World) {
     });
 }
 
+fn observe_change(changed: On<SubSceneChanged>, world: DeferredWorld) {
+    let kind = TraceEventKind::SubSceneChanged(changed.state.clone().into());
+    Recorder::with(world, |recorder, world| {
+        recorder.record_load(world, changed.entity, kind)
+    });
+}
+
+fn observe_ready(ready: On<SubSceneReady>, world: DeferredWorld) {
+    let kind = TraceEventKind::SubSceneReady;
+    Recorder::with(world, |recorder, world| {
+        recorder.record_load(world, ready.entity, kind)
+    });
+}
+
 impl Recorder {
     /// Adds a recorder with the default settings, unless there is one.
     pub fn install(app: &mut App) {
@@ -80,7 +94,14 @@ impl Recorder {
         };
         recorder.configure(&TracePlugin::default());
         if let Some(host) = world.resource_entity::<Hooks>() {
-            world.entity_mut(host).insert(Slot(Some(recorder.into())));
+            let observer = Observer::new(observe_change);
+            world
+                .entity_mut(host)
+                .insert((Slot(Some(recorder.into())), observer));
+        }
+        // An entity holds one observer, so the second goes on another that exists already.
+        if let Some(host) = world.resource_entity::<Schedules>() {
+            world.entity_mut(host).insert(Observer::new(observe_ready));
         }
         let around_frame = (
             begin_frame.before(Main::run_main),
@@ -280,6 +301,22 @@ impl Recorder {
         (self.trace).note_population(|| self.population.count(world).saturating_sub(participants));
     }
 
+    fn record_load(&mut self, world: &World, subscene: Entity, kind: TraceEventKind) {
+        self.record_despawns(world);
+        let source = || {
+            Some(Name::new(
+                world.get::<SubScene>(subscene)?.source().to_string(),
+            ))
+        };
+        let name = world.get::<Name>(subscene).cloned().or_else(source);
+        let event = TraceEvent {
+            entity: Some(subscene),
+            name: name.map(|name| self.names.share(&name)),
+            ..self.event(self.now(), kind)
+        };
+        self.trace.push(event);
+    }
+
     fn record_despawns(&mut self, world: &World) {
         for (entity, kind) in self.despawns.read(world) {
             let event = TraceEvent {
@@ -317,44 +354,4 @@ fn take_bit(set: &mut FixedBitSet, entity: Entity) -> bool {
         set.remove(index);
     }
     was_set
-}
-
-/// Reads what events say of an entity. Runs of one archetype that has none of it cost no look-up.
-struct Details<'w> {
-    world: &'w World,
-    wanted: [Option<ComponentId>; 1],
-    last: Option<(ArchetypeId, bool)>,
-}
-
-impl<'w> Details<'w> {
-    fn new(world: &'w World) -> Self {
-        Self {
-            world,
-            wanted: [world.component_id::<Name>()],
-            last: None,
-        }
-    }
-
-    #[inline]
-    fn fill(&mut self, event: &mut TraceEvent, entity: Entity, names: &mut Names) {
-        event.entity = Some(entity);
-        if self.has_any(entity) {
-            event.name = self.world.get(entity).map(|name| names.share(name));
-        }
-    }
-
-    #[inline]
-    fn has_any(&mut self, entity: Entity) -> bool {
-        let Ok(location) = self.world.entities().get_spawned(entity) else {
-            return false;
-        };
-        match self.last {
-            Some((id, has_any)) if id == location.archetype_id => has_any,
-            _ => {
-                let archetype = &self.world.archetypes()[location.archetype_id];
-                let has_any = (self.wanted.iter().flatten()).any(|&id| archetype.contains(id));
-                self.last.insert((archetype.id(), has_any)).1
-            }
-        }
-    }
 }

@@ -22,7 +22,7 @@ struct Data<'a> {
     steps: Vec<(u32, &'static str, f64, f64, u32, String)>,
     lives: Vec<Life>,
     /// The names of subscenes, by id.
-    subscenes: Vec<(Id, Option<&'a str>)>,
+    subscenes: Vec<(Id, &'a str)>,
     texts: Vec<String>,
 }
 
@@ -120,7 +120,7 @@ impl<'a> Data<'a> {
                 life.update(event, &mut texts);
                 continue;
             }
-            subscenes.extend(event.entity.map(|entity| (entity, event.name())));
+            subscenes.extend(event.entity.zip(event.name()));
             let entities = match event.kind {
                 TraceEventKind::Pass { entities, .. } => entities,
                 _ => 0,

@@ -115,3 +115,18 @@ fn a_finding_fails() {
     );
     assert_says(&message, format!("> frame 3: {bomb} \"bomb\" was init"));
 }
+
+#[test]
+fn an_unload_that_has_not_happened_fails() {
+    let mut game = Harness::default();
+    let cave = subscene(&mut game, "cave", &["bat"]);
+    let order = [
+        Milestone::birth("bat"),
+        Milestone::ready(cave),
+        Milestone::unloaded("cave"),
+    ];
+    game.load(cave).unwrap();
+    let message = failure(|| _ = game.assert_order(order.clone()));
+    assert_says(message, "expected the unload of \"cave\"");
+    game.unload(cave).assert_order(order);
+}

@@ -6,6 +6,7 @@ mod log;
 mod reports;
 mod states;
 mod timers;
+mod unloads;
 
 use bevy_ecs::prelude::*;
 use bevy_lifespan::{Cause, Harness, Severity, prelude::*};

@@ -132,3 +132,40 @@ fn a_recorded_game_has_the_same_ids_in_the_same_order() {
     };
     assert_eq!(play(true), play(false));
 }
+
+#[test]
+fn it_keeps_loads_and_says_which_subscene_a_member_was_in() {
+    let mut game = Harness::default();
+    let cave = subscene(&mut game, "cave", &["bat"]);
+    game.fail_load(cave, "no disk").load(cave).unwrap_err();
+    game.load(cave).unwrap();
+    let bat = find(&game, "bat");
+    let trace = game.unload(cave).trace();
+
+    let story: Vec<_> = (trace.events().filter(|event| event.name().is_some()))
+        .map(|event| event.to_string().split_once("\" ").unwrap().1.to_owned())
+        .collect();
+    let failed = story
+        .iter()
+        .position(|line| line.starts_with("failed to load"))
+        .unwrap();
+    assert_says(&story[failed], "no disk");
+    let death = format!("was destroyed by scene unload, starting from {cave}");
+    assert_eq!(
+        story[failed + 1..],
+        [
+            "is loading",
+            "is loaded",
+            "was initialized",
+            "is ready",
+            "is unloading",
+            &death,
+            "is unloaded"
+        ],
+    );
+    assert!(
+        trace
+            .events_of(bat)
+            .all(|event| event.subscene() == Some(cave))
+    );
+}

@@ -51,3 +51,24 @@ pub fn skirmish() -> (Harness, [Entity; 3]) {
     game.step_frames(3);
     (game, [ship, turret, gun])
 }
+
+/// A subscene with one member of that name in each section.
+pub fn subscene(game: &mut Harness, name: &str, members: &'static [&'static str]) -> Entity {
+    let source = SceneSource::code(move |scene| {
+        for (section, &name) in (0..).zip(members) {
+            scene
+                .section(section)
+                .spawn((Lifecycle::default(), Name::new(name)));
+        }
+        Ok(())
+    });
+    let name = Name::new(name.to_owned());
+    game.world_mut().spawn((SubScene::new(source), name)).id()
+}
+
+#[track_caller]
+pub fn find(game: &Harness, name: &str) -> Entity {
+    let mut all = game.world().iter_entities();
+    let is_it = |entity: &EntityRef| entity.get::<Name>().is_some_and(|n| n.as_str() == name);
+    all.find(is_it).expect(name).id()
+}

@@ -121,3 +121,24 @@ fn a_page_with_nothing_kept_says_so() {
     ]);
     assert_page(game.step(), script, expected);
 }
+
+#[test]
+fn it_filters_by_subscene_and_traces_an_unload_to_it() {
+    let mut game = Harness::default();
+    let cave = subscene(&mut game, MARKUP, &["bat"]);
+    let town = subscene(&mut game, "town", &["mayor"]);
+    game.load(cave).and(game.load(town)).unwrap();
+    let bat = find(&game, "bat");
+    let script = format!(
+        r##"enter("#subscene", "{cave}");
+        find(".row").click();
+        return texts("#subscene :checked, .row .name, #chain li, b");"##
+    );
+    let expected = json!([
+        format!("{MARKUP} ({cave})"),
+        "bat",
+        format!("scene unload began at {MARKUP} ({cave})"),
+        format!("which took bat ({bat})"),
+    ]);
+    assert_page(game.unload(cave), &script, expected);
+}

@@ -1,0 +1,59 @@
+//! "An unload left things behind."
+
+use bevy_ecs::prelude::*;
+use bevy_lifespan::{Cause, Harness, Symptom, prelude::*};
+
+use super::*;
+use crate::support::*;
+
+fn in_cave() -> (Harness, Entity) {
+    let mut game = Harness::default();
+    let cave = subscene(&mut game, "cave", &["bat", "rat", "troll"]);
+    game.load(cave).unwrap();
+    game.assert_no_findings();
+    (game, cave)
+}
+
+#[test]
+fn not_a_member() {
+    let (mut game, cave) = in_cave();
+    let bat = find(&game, "bat");
+    let arrow = spawn(&mut game, "arrow", ());
+    let flea = spawn(&mut game, "flea", ChildOf(bat));
+    assert_no_cause(&game, flea, Cause::NotAMember);
+    assert_cause(game.unload(cave), arrow, Cause::NotAMember);
+}
+
+#[test]
+fn in_another_section() {
+    let (mut game, cave) = in_cave();
+    let [rat, troll] = ["rat", "troll"].map(|name| find(&game, name));
+    game.world_mut()
+        .get_mut::<SubSceneSections>(cave)
+        .unwrap()
+        .release(1);
+    assert!(game.step_frames(2).world().get_entity(rat).is_err());
+    let found = cause(&mut game, troll, |c| c.symptom() == Symptom::LeftByUnload);
+    assert!(matches!(found, Cause::InSection { subscene, section: 2, .. } if subscene == cave));
+}
+
+#[test]
+fn persistent_by_itself_or_through_an_owner() {
+    let (mut game, cave) = in_cave();
+    let bat = find(&game, "bat");
+    game.world_mut().entity_mut(bat).insert(Persistent);
+    let flea = spawn(&mut game, "flea", ChildOf(bat));
+    assert_cause(game.unload(cave), bat, Cause::Persistent);
+    assert_cause(&mut game, flea, Cause::Persistent);
+}
+
+#[test]
+fn a_required_load_that_holds_the_pause_is_named() {
+    let mut game = Harness::default();
+    let level = SubScene::new(SceneSource::code(|_| Ok(())))
+        .load_at_start()
+        .required();
+    let level = game.world_mut().spawn((level, Name::new("level"))).id();
+    game.hold_load(level).step_frames(2);
+    cause(&mut game, level, |c| matches!(c, Cause::PauseHeld { .. }));
+}
