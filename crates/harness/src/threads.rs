@@ -23,7 +23,7 @@ const MARKER: &str = "\n<bevy_lifespan: result>\n";
 const CONTEXT: usize = 4;
 
 /// How long the first thread waits for a second one.
-const PATIENCE: Duration = Duration::from_secs(10);
+const PATIENCE: Duration = Duration::from_secs(5);
 
 thread_local! {
     /// Each test has a thread of its own, so this counts the calls of one test.

@@ -106,3 +106,17 @@ fn the_world_can_be_used_again_and_one_exit_shuts_down_once() {
         );
     });
 }
+
+#[test]
+fn one_that_is_born_in_the_last_round_still_dies_through_the_group() {
+    on_both_paths(|game| {
+        game.settings().max_rounds = 1;
+        game.add_observer(|_: On<Add<Tag>>, mut buffer: InstantiateCommands| {
+            buffer.spawn(Lifecycle::default());
+        });
+        game.run(|mut buffer: InstantiateCommands| _ = buffer.spawn(Tag));
+        game.world_mut().shut_down();
+        let born = game.born();
+        assert_eq!((born.len(), game.died()), (1, born));
+    });
+}
