@@ -4,6 +4,7 @@ use core::{
 };
 
 use bevy_app::{App, Plugin, Plugins, PluginsState, TaskPoolPlugin};
+use bevy_lifespan_behavior::BehaviorPlugin;
 use bevy_lifespan_core::LifecyclePlugin;
 use bevy_lifespan_inspect::{InspectExt, Trace, TracePlugin};
 use bevy_lifespan_subscene::SubScenePlugin;
@@ -28,6 +29,7 @@ impl Harness {
         harness.ensure::<TimePlugin>();
         harness.ensure::<LifecyclePlugin>();
         harness.ensure::<SubScenePlugin>();
+        harness.ensure::<BehaviorPlugin>();
         harness.ensure::<TracePlugin>();
         // Bevy's first update only starts the clock, which would make the first frame last no time.
         let mut clock = harness.app.world_mut().resource_mut::<Time<Real>>();

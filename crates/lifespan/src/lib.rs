@@ -13,12 +13,13 @@ pub mod prelude;
 #[cfg(feature = "bevy_state")]
 mod state;
 
+pub use bevy_lifespan_behavior::api::*;
 pub use bevy_lifespan_core::api::*;
 #[cfg(feature = "harness")]
 pub use bevy_lifespan_harness::*;
 #[cfg(feature = "inspect")]
 pub use bevy_lifespan_inspect::api::*;
-pub use bevy_lifespan_macros::{Countdown, Enableable};
+pub use bevy_lifespan_macros::{Countdown, Enableable, behavior};
 pub use bevy_lifespan_subscene::api::*;
 pub use plugins::LifecyclePlugins;
 #[cfg(feature = "bevy_state")]

@@ -1,6 +1,6 @@
 use bevy_app::{PluginGroup, PluginGroupBuilder};
 
-use crate::{LifecyclePlugin, SubScenePlugin};
+use crate::{BehaviorPlugin, LifecyclePlugin, SubScenePlugin};
 
 /// Everything that a game needs from this crate.
 ///
@@ -12,7 +12,8 @@ impl PluginGroup for LifecyclePlugins {
     fn build(self) -> PluginGroupBuilder {
         let group = PluginGroupBuilder::start::<Self>()
             .add(LifecyclePlugin::default())
-            .add(SubScenePlugin::default());
+            .add(SubScenePlugin::default())
+            .add(BehaviorPlugin::default());
         #[cfg(feature = "bevy_state")]
         let group = group.add(crate::StateScopePlugin);
         group

@@ -15,6 +15,12 @@ pub use crate::{
     SubSceneFailed, SubSceneLoaded, SubSceneReady, SubSceneSections, SubSceneSet, SubSceneSettings,
     SubSceneState, Subscription, Watch, WithDisabled, WithEnabled, WorldRole, not_paused,
 };
+pub use crate::{
+    Ancestor, AtLeastOne, Attach, Behavior, BehaviorAppExt, BehaviorEnabled, BehaviorEntityExt,
+    BehaviorState, BehaviorWorldExt, Behaviors, Cameras, CleanupScope, ConfigValue, CurrentCamera,
+    Descendant, EditorMode, EntityEnabled, HoldReason, HostFrame, ImmersiveSession, InScene,
+    SceneManager, Service, ServiceExt, Stage, Tagged, behavior,
+};
 #[cfg(feature = "bevy_state")]
 pub use crate::{DestroyOnEnter, DestroyOnExit, LoadInState};
 #[cfg(feature = "inspect")]

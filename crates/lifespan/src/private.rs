@@ -1,5 +1,6 @@
 //! What the macros expand to. None of it is public API.
 
+pub use bevy_lifespan_behavior::expansion as behavior;
 pub use bevy_lifespan_core::{Countdown, Enableable};
 
 /// Gives a field of the wrong type an error that says what to do.

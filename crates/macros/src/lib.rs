@@ -1,10 +1,11 @@
 //! The derives of `bevy_lifespan`. Games depend on that crate, which re-exports them.
 
+mod behavior;
 mod countdown;
 mod enableable;
 
 use proc_macro::TokenStream;
-use syn::{DeriveInput, parse_macro_input};
+use syn::{DeriveInput, ItemImpl, parse_macro_input};
 
 /// Makes a component enableable, by a `bool` field that holds its flag.
 ///
@@ -20,6 +21,20 @@ pub fn derive_enableable(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Countdown)]
 pub fn derive_countdown(input: TokenStream) -> TokenStream {
     finish(countdown::derive(&parse_macro_input!(input as DeriveInput)))
+}
+
+/// Makes a component a behavior, whose callbacks are the methods of this `impl`.
+///
+/// The callbacks are `loaded`, `attached`, `enabled`, `start`, `fixed_update`, `update`,
+/// `late_update`, `immersive_frame`, `pre_render`, `draw`, `stop`, `disabled`, `detached` and
+/// `destroyed`. Each takes `&mut self` or `&self`, then components of its entity, bindings and
+/// system parameters in any order, and returns nothing or a `Result`.
+///
+/// The options are `service`, `scene_manager` or `actor`; `order = N`; `start_before_enabled`;
+/// `run_in_editor`; and `ignore_pause`. The guide's page on behaviors explains them.
+#[proc_macro_attribute]
+pub fn behavior(options: TokenStream, input: TokenStream) -> TokenStream {
+    behavior::expand(options.into(), &parse_macro_input!(input as ItemImpl)).into()
 }
 
 fn finish(output: syn::Result<proc_macro2::TokenStream>) -> TokenStream {

@@ -1,0 +1,143 @@
+//! The systems that call one callback of one type.
+
+mod argument;
+mod overlap;
+
+use bevy_ecs::{
+    change_detection::Tick,
+    error::{ErrorContext, ErrorHandler, FallbackErrorHandler},
+    prelude::*,
+    query::{IterQueryData, QueryItem},
+    system::{BoxedSystem, StaticSystemParam},
+};
+use bevy_utils::prelude::DebugName;
+
+pub use argument::{Argument, Fresh, Shared, SlotId};
+use argument::{Caller, Miss};
+use overlap::Overlap;
+
+use crate::{
+    attach::Reply,
+    behavior::Behavior,
+    element::Behaviors,
+    flags::{Duty, OnDuty},
+};
+
+/// What a callback takes from its own entity.
+pub trait OwnData: IterQueryData + 'static {}
+
+impl<D: IterQueryData + 'static> OwnData for D {}
+
+/// A callback, with its own entity's data in `D` and its other arguments in `A`.
+pub trait Callback<T, D: OwnData, A: Argument>:
+    for<'a, 's> Fn(Mut<'a, T>, QueryItem<'a, 's, D>, A::Item<'a>) -> Reply + Send + Sync + 'static
+{
+}
+
+impl<T, D: OwnData, A: Argument, F> Callback<T, D, A> for F where
+    F: for<'a, 's> Fn(Mut<'a, T>, QueryItem<'a, 's, D>, A::Item<'a>) -> Reply
+        + Send
+        + Sync
+        + 'static
+{
+}
+
+/// The entities to call a step for, and how each call went.
+#[derive(Default)]
+pub(crate) struct Batch {
+    pub entities: Vec<Entity>,
+    pub replies: Vec<Reply>,
+}
+
+pub(crate) type BatchSystem = BoxedSystem<InMut<'static, Batch>>;
+
+type Rows<T, D, X> = Query<'static, 'static, (Entity, &'static mut T, &'static Behaviors, X, D)>;
+
+/// Calls `callback` for the entities of a batch, hidden ones too, in the batch's order.
+pub(crate) fn batch_system<T: Behavior, D: OwnData, A: Argument>(
+    name: &'static str,
+    plan: A::Plan,
+    callback: impl Callback<T, D, A>,
+) -> BatchSystem {
+    let system = move |InMut(batch): InMut<Batch>,
+                       both: StaticSystemParam<Overlap<Rows<T, D, ()>, A::Bound, true>>,
+                       params: StaticSystemParam<A::Param>| {
+        let (mut rows, mut bound) = both.into_inner().into_inner();
+        let mut params = params.into_inner();
+        for &entity in &batch.entities {
+            let call = || {
+                let Ok((_, behavior, behaviors, (), own)) = rows.get_mut(entity) else {
+                    return Reply::NotCalled;
+                };
+                let caller = Caller { entity, behaviors };
+                match A::fetch(plan, &mut params, &mut bound, caller) {
+                    Ok(arguments) => callback(behavior, D::shrink(own), arguments),
+                    Err(miss) => miss.into_reply(),
+                }
+            };
+            // A panic must not leave the rest of the batch between two states.
+            let reply = std::panic::catch_unwind(core::panic::AssertUnwindSafe(call));
+            batch
+                .replies
+                .push(reply.unwrap_or_else(|payload| panicked(name, payload)));
+        }
+    };
+    Box::new(IntoSystem::into_system(system).with_name(name))
+}
+
+/// Calls `callback` for each element that is on `duty`, in a plain query loop.
+pub(crate) fn stage_system<T: Behavior, D: OwnData, A: Argument>(
+    name: &'static str,
+    duty: Duty,
+    plan: A::Plan,
+    callback: impl Callback<T, D, A>,
+) -> BoxedSystem {
+    let system =
+        move |both: StaticSystemParam<Overlap<Rows<T, D, &'static OnDuty<T>>, A::Bound, false>>,
+              params: StaticSystemParam<A::Param>,
+              handler: Option<Res<FallbackErrorHandler>>| {
+            let (mut rows, mut bound) = both.into_inner().into_inner();
+            let mut params = params.into_inner();
+            let handler = handler.as_deref().copied().unwrap_or_default().0;
+            rows.iter_mut()
+                .for_each(|(entity, behavior, behaviors, on_duty, own)| {
+                    if on_duty.0 < duty {
+                        return;
+                    }
+                    let caller = Caller { entity, behaviors };
+                    let reply = match A::fetch(plan, &mut params, &mut bound, caller) {
+                        Ok(arguments) => callback(behavior, D::shrink(own), arguments),
+                        Err(miss) => miss.into_reply(),
+                    };
+                    if let Reply::Failed(error) = reply {
+                        fail(handler, name, error);
+                    }
+                });
+        };
+    Box::new(IntoSystem::into_system(system).with_name(name))
+}
+
+impl Miss {
+    #[cold]
+    fn into_reply(self) -> Reply {
+        match self {
+            Self::Binding => Reply::NotCalled,
+            Self::Param(error) if error.skipped => Reply::Done,
+            Self::Param(error) => Reply::Failed((*error).into()),
+        }
+    }
+}
+
+#[cold]
+pub(crate) fn panicked(name: &str, payload: Box<dyn core::any::Any + Send>) -> Reply {
+    Reply::Failed(BevyError::panic(format!("`{name}` panicked"), payload))
+}
+
+#[cold]
+pub(crate) fn fail(handler: ErrorHandler, name: &'static str, error: BevyError) {
+    let context = ErrorContext::System {
+        name: DebugName::borrowed(name),
+        last_run: Tick::default(),
+    };
+    handler(error, context);
+}

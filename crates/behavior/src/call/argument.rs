@@ -1,0 +1,202 @@
+use core::marker::PhantomData;
+
+use bevy_ecs::{
+    component::ComponentId,
+    prelude::*,
+    system::{SystemParam, SystemParamItem, SystemParamValidationError},
+};
+
+use crate::{
+    binding::{AtLeastOne, Binding, Borrowed, Link},
+    describe::Declarations,
+    element::Behaviors,
+    mailbox::Mailbox,
+    scope::CleanupScope,
+};
+
+/// The element whose callback is about to run.
+#[derive(Clone, Copy)]
+pub struct Caller<'a> {
+    pub(super) entity: Entity,
+    pub(super) behaviors: &'a Behaviors,
+}
+
+/// A slot of a behavior type.
+#[derive(Clone, Copy)]
+pub struct SlotId(pub(crate) ComponentId, pub(crate) usize);
+
+impl<'a> Caller<'a> {
+    fn link(self, SlotId(behavior, index): SlotId) -> Option<&'a Link> {
+        let link = self.behaviors.by_id(behavior)?.links.get(index)?;
+        // `Overlap` is sound because of this. The resolver never makes such a link, but users can
+        // move a `Behaviors` to another entity.
+        link.iter()
+            .all(|other| other != self.entity)
+            .then_some(link)
+    }
+}
+
+/// Why an argument could not be fetched.
+pub enum Miss {
+    Binding,
+    Param(Box<SystemParamValidationError>),
+}
+
+/// An argument of a callback that is not a component of its own entity.
+#[diagnostic::on_unimplemented(message = "`{Self}` cannot be an argument of a callback")]
+pub trait Argument: 'static {
+    /// What it needs that is checked against everything else.
+    type Param: SystemParam + 'static;
+    /// The queries of its bindings.
+    type Bound: SystemParam + 'static;
+    type Plan: Copy + Send + Sync + 'static;
+    type Item<'a>;
+
+    fn declare(declarations: &mut Declarations) -> Self::Plan;
+
+    fn fetch<'a>(
+        plan: Self::Plan,
+        param: &'a mut SystemParamItem<Self::Param>,
+        bound: &'a mut SystemParamItem<Self::Bound>,
+        caller: Caller<'a>,
+    ) -> Result<Self::Item<'a>, Miss>;
+}
+
+/// Writes an impl of [`Argument`] without repeating its signatures.
+macro_rules! argument {
+    (
+        [$($generics:tt)*] $ty:ty => $item:ty;
+        Param = $param:ty, Bound = $bound:ty, Plan = $plan:ty;
+        declare |$declarations:pat_param| $declare:expr;
+        fetch |$p:pat_param, $params:pat_param, $bounds:pat_param, $caller:pat_param| $fetch:expr
+    ) => {
+        impl<$($generics)*> Argument for $ty {
+            type Param = $param;
+            type Bound = $bound;
+            type Plan = $plan;
+            type Item<'a> = $item;
+
+            fn declare($declarations: &mut Declarations) -> Self::Plan {
+                $declare
+            }
+
+            #[inline]
+            fn fetch<'a>(
+                $p: Self::Plan,
+                $params: &'a mut SystemParamItem<Self::Param>,
+                $bounds: &'a mut SystemParamItem<Self::Bound>,
+                $caller: Caller<'a>,
+            ) -> Result<Self::Item<'a>, Miss> {
+                $fetch
+            }
+        }
+    };
+}
+
+argument! {
+    [] () => ();
+    Param = (), Bound = (), Plan = ();
+    declare |_| {};
+    fetch |(), _, _, _| Ok(())
+}
+
+argument! {
+    [A: Argument, Rest: Argument] (A, Rest) => (A::Item<'a>, Rest::Item<'a>);
+    Param = (A::Param, Rest::Param), Bound = (A::Bound, Rest::Bound), Plan = (A::Plan, Rest::Plan);
+    declare |declarations| (A::declare(declarations), Rest::declare(declarations));
+    fetch |plan, param, bound, caller| Ok((
+        A::fetch(plan.0, &mut param.0, &mut bound.0, caller)?,
+        Rest::fetch(plan.1, &mut param.1, &mut bound.1, caller)?,
+    ))
+}
+
+/// A system parameter that is fetched anew for each call, so that it can be passed by value.
+pub struct Fresh<P>(PhantomData<P>);
+
+/// A `Res` that is fetched once for the whole batch.
+pub struct Shared<P>(PhantomData<P>);
+
+/// Fails only when an element needs it, and not for a type that has none.
+type Checked<P> = Result<P, SystemParamValidationError>;
+
+argument! {
+    [P: SystemParam + 'static] Fresh<P> => SystemParamItem<'a, 'a, P>;
+    Param = ParamSet<'static, 'static, (Checked<P>,)>, Bound = (), Plan = ();
+    declare |_| {};
+    fetch |(), param, _, _| param.p0().map_err(|error| Miss::Param(Box::new(error)))
+}
+
+argument! {
+    [R: Resource] Shared<Res<'static, R>> => Res<'a, R>;
+    Param = Checked<Res<'static, R>>, Bound = (), Plan = ();
+    declare |_| {};
+    fetch |(), param, _, _| match param {
+        Ok(resource) => Ok(Res::clone(resource)),
+        Err(error) => Err(Miss::Param(Box::new(error.clone()))),
+    }
+}
+
+argument! {
+    [] CleanupScope<'static> => CleanupScope<'a>;
+    Param = Res<'static, Mailbox>, Bound = (), Plan = (ComponentId, bool);
+    declare |declarations| (declarations.behavior, declarations.is_outside_attachment());
+    fetch |(behavior, is_for_life), mailbox, _, caller| {
+        let status = caller.behaviors.by_id(behavior).ok_or(Miss::Binding)?;
+        let cleanups = if is_for_life { &status.life_scope } else { &status.attachment_scope };
+        Ok(CleanupScope { cleanups, mailbox })
+    }
+}
+
+type Data<B> = <<B as Binding>::Borrowed as Borrowed>::Data;
+type Targets<B> = Query<'static, 'static, (Entity, Data<B>)>;
+
+fn one<'a, B: Binding>(
+    link: Option<&Link>,
+    targets: &'a mut Query<(Entity, Data<B>)>,
+) -> Option<B::Item<'a>> {
+    let (entity, data) = targets.get_mut(link?.iter().next()?).ok()?;
+    Some(B::bind(entity, B::Borrowed::borrow(data)))
+}
+
+fn many<'a, B: Binding>(
+    link: Option<&Link>,
+    targets: &'a mut Query<(Entity, Data<B>)>,
+) -> Vec<B::Item<'a>> {
+    let Some(Link::Many(entities)) = link else {
+        return Vec::new();
+    };
+    (targets.iter_many_unique_mut(&**entities).flatten())
+        .map(|(entity, data)| B::bind(entity, B::Borrowed::borrow(data)))
+        .collect()
+}
+
+argument! {
+    [B: Binding] B => B::Item<'a>;
+    Param = (), Bound = Targets<B>, Plan = SlotId;
+    declare |declarations| declarations.bind(B::target, false, true);
+    fetch |slot, _, targets, caller| one::<B>(caller.link(slot), targets).ok_or(Miss::Binding)
+}
+
+argument! {
+    [B: Binding] Option<B> => Option<B::Item<'a>>;
+    Param = (), Bound = Targets<B>, Plan = SlotId;
+    declare |declarations| declarations.bind(B::target, false, false);
+    fetch |slot, _, targets, caller| Ok(one::<B>(caller.link(slot), targets))
+}
+
+argument! {
+    [B: Binding] Vec<B> => Vec<B::Item<'a>>;
+    Param = (), Bound = Targets<B>, Plan = SlotId;
+    declare |declarations| declarations.bind(B::target, true, false);
+    fetch |slot, _, targets, caller| Ok(many::<B>(caller.link(slot), targets))
+}
+
+argument! {
+    [B: Binding] AtLeastOne<B> => AtLeastOne<B::Item<'a>>;
+    Param = (), Bound = Targets<B>, Plan = SlotId;
+    declare |declarations| declarations.bind(B::target, true, true);
+    fetch |slot, _, targets, caller| {
+        let all = many::<B>(caller.link(slot), targets);
+        if all.is_empty() { Err(Miss::Binding) } else { Ok(AtLeastOne(all)) }
+    }
+}

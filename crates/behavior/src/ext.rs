@@ -1,0 +1,227 @@
+//! What users call on apps, worlds and entities.
+
+use core::any::type_name;
+
+use bevy_app::App;
+use bevy_ecs::prelude::*;
+use bevy_lifespan_core::{Subscription, internal::report};
+
+use crate::{
+    agenda::Agenda,
+    behavior::Behavior,
+    element::{BehaviorState, BehaviorStatus, Behaviors, Element, Ending},
+    hierarchy::entities_with,
+    hold::HeldBehavior,
+    machine::Machine,
+    registry::Registry,
+    stage::{self, Stage},
+    unregistered::unregistered_behaviors,
+};
+
+pub(crate) mod sealed {
+    pub trait Sealed {}
+    impl Sealed for bevy_app::App {}
+    impl Sealed for bevy_ecs::world::World {}
+    impl Sealed for bevy_ecs::world::EntityWorldMut<'_> {}
+    impl Sealed for bevy_ecs::system::Commands<'_, '_> {}
+    impl Sealed for bevy_ecs::system::EntityCommands<'_> {}
+}
+
+/// A request that could not be met. It goes to Bevy's error handler, and changes nothing.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum BehaviorError {
+    /// The element is destroyed, or its entity is.
+    #[error(
+        "`{behavior}` on entity {entity} is destroyed, which is final. Insert a new one on a \
+         living entity instead of attaching it"
+    )]
+    Destroyed {
+        /// Its entity.
+        entity: Entity,
+        /// Its type name.
+        behavior: &'static str,
+    },
+    /// The entity never had the behavior, or its type is not registered.
+    #[error("entity {entity} has no `{behavior}`, or that type was never passed to `add_behavior`")]
+    Missing {
+        /// The entity.
+        entity: Entity,
+        /// The type name.
+        behavior: &'static str,
+    },
+    /// The world has no service of this type.
+    #[error("the world has no service `{0}`. Add it with `add_service`")]
+    NoService(&'static str),
+    /// The world has a service of this type already.
+    #[error("the world already has the service `{0}`. Remove that one before adding another")]
+    DuplicateService(&'static str),
+}
+
+/// Registers behaviors on an [`App`].
+pub trait BehaviorAppExt: sealed::Sealed {
+    /// See [`BehaviorWorldExt::add_behavior`].
+    fn add_behavior<T: Behavior>(&mut self) -> &mut Self;
+}
+
+impl BehaviorAppExt for App {
+    fn add_behavior<T: Behavior>(&mut self) -> &mut Self {
+        self.world_mut().add_behavior::<T>();
+        self
+    }
+}
+
+/// Registers and inspects behaviors in a [`World`].
+pub trait BehaviorWorldExt: sealed::Sealed {
+    /// Has each `T` get its callbacks, also those that exist already. A second call does nothing.
+    ///
+    /// # Panics
+    ///
+    /// As a system does, now or when its stage first runs, if the arguments of a callback conflict.
+    fn add_behavior<T: Behavior>(&mut self) -> &mut Self;
+
+    /// Runs `system` in `stage` until the subscription is cancelled.
+    ///
+    /// `priority` is on the scale of the behaviors' `order`, lowest first. Subscribers of one
+    /// priority run oldest first. One that is added while its stage runs may begin a frame later.
+    fn on_stage<M>(
+        &mut self,
+        stage: Stage,
+        priority: i32,
+        system: impl IntoSystem<(), (), M>,
+    ) -> Subscription;
+
+    /// Every element that is not running, with the reason, by entity index.
+    ///
+    /// It includes those whose type was never registered, unless that type is generic.
+    fn held_behaviors(&self) -> Vec<HeldBehavior>;
+}
+
+impl BehaviorWorldExt for World {
+    fn add_behavior<T: Behavior>(&mut self) -> &mut Self {
+        Registry::add::<T>(self);
+        self
+    }
+
+    fn on_stage<M>(
+        &mut self,
+        stage: Stage,
+        priority: i32,
+        system: impl IntoSystem<(), (), M>,
+    ) -> Subscription {
+        let subscription = Subscription::default();
+        let system = Box::new(IntoSystem::into_system(system));
+        stage::subscribe(self, stage, priority, system, subscription.clone());
+        subscription
+    }
+
+    fn held_behaviors(&self) -> Vec<HeldBehavior> {
+        let mut held: Vec<_> = (self.component_id::<Behaviors>().into_iter())
+            .flat_map(|behaviors| entities_with(self, behaviors))
+            .flat_map(|entity| Element::all_of(self, entity))
+            .filter_map(|(element, status)| {
+                Some(HeldBehavior {
+                    entity: element.entity,
+                    behavior: status.name(),
+                    reason: status.hold()?.clone(),
+                })
+            })
+            .chain(unregistered_behaviors(self))
+            .collect();
+        held.sort_by_key(|held| (held.entity.index_u32(), held.behavior));
+        held
+    }
+}
+
+/// Drives one behavior of an entity, from [`EntityCommands`] or [`EntityWorldMut`].
+///
+/// To add a behavior, insert it. To switch one, write its `BehaviorEnabled`.
+pub trait BehaviorEntityExt: sealed::Sealed {
+    /// Ends the attachment of this entity's `T` in the next round, and keeps it detached. It does
+    /// nothing if there is none.
+    fn detach_behavior<T: Behavior>(&mut self) -> &mut Self;
+
+    /// Has a `T` that was detached, or that refused, attach again in the next round.
+    ///
+    /// For one that is destroyed or missing, a [`BehaviorError`] goes to Bevy's error handler.
+    fn attach_behavior<T: Behavior>(&mut self) -> &mut Self;
+
+    /// Runs the teardown of this entity's `T`, and removes it. It does nothing if there is none.
+    ///
+    /// That happens as the command is applied, so that a new `T` can be inserted right after. From
+    /// a callback that changes state, it happens later in the same round. Bevy's own `remove`
+    /// skips the callbacks.
+    fn remove_behavior<T: Behavior>(&mut self) -> &mut Self;
+}
+
+/// Edits the status of a living element, and puts it and its dependants on the agenda.
+fn request<T: Behavior>(
+    world: &mut World,
+    entity: Entity,
+    edit: impl FnOnce(&mut BehaviorStatus),
+) -> Result<(), BehaviorError> {
+    let behavior = type_name::<T>();
+    let destroyed = BehaviorError::Destroyed { entity, behavior };
+    world.flush();
+    if world.get_entity(entity).is_err() {
+        return Err(destroyed);
+    }
+    let element = Element::new(entity, world.register_component::<T>());
+    let status = (element.status_mut(world)).ok_or(BehaviorError::Missing { entity, behavior })?;
+    if status.state == BehaviorState::Destroyed || status.ending.is_some() {
+        return Err(destroyed);
+    }
+    edit(status);
+    world.resource_mut::<Agenda>().entities.push(entity);
+    Agenda::disturb_all(world, [(entity, element.component)]);
+    Ok(())
+}
+
+fn detach<T: Behavior>(world: &mut World, entity: Entity) {
+    let _ = request::<T>(world, entity, |status| {
+        status.must_detach |= status.has_attachment();
+        status.is_withdrawn = true;
+    });
+}
+
+fn attach<T: Behavior>(world: &mut World, entity: Entity) {
+    let result = request::<T>(world, entity, |status| {
+        status.is_withdrawn = false;
+        status.refusal = None;
+    });
+    if let Err(error) = result {
+        report(world, "attach_behavior", error.into());
+    }
+}
+
+pub(crate) fn remove<T: Behavior>(world: &mut World, entity: Entity) {
+    match request::<T>(world, entity, |status| {
+        status.ending = Some(Ending::Removed)
+    }) {
+        Ok(()) => Machine::tear_down_now(world),
+        Err(BehaviorError::Missing { .. }) => _ = world.entity_mut(entity).remove::<T>(),
+        Err(_) => {}
+    }
+}
+
+macro_rules! entity_ext {
+    ($($method:ident => $function:ident),*) => {
+        impl BehaviorEntityExt for EntityWorldMut<'_> {
+            $(fn $method<T: Behavior>(&mut self) -> &mut Self {
+                let entity = self.id();
+                self.world_scope(|world| $function::<T>(world, entity));
+                self
+            })*
+        }
+
+        impl BehaviorEntityExt for EntityCommands<'_> {
+            $(fn $method<T: Behavior>(&mut self) -> &mut Self {
+                let entity = self.id();
+                self.commands().queue(move |world: &mut World| $function::<T>(world, entity));
+                self
+            })*
+        }
+    };
+}
+
+entity_ext!(detach_behavior => detach, attach_behavior => attach, remove_behavior => remove);

@@ -1,0 +1,160 @@
+//! The switches that decide whether an element is active.
+
+use core::{fmt, marker::PhantomData};
+
+use bevy_ecs::{change_detection::Tick, prelude::*};
+use bevy_lifespan_core::{Enableable, internal::including_hidden};
+use bevy_reflect::{Reflect, std_traits::ReflectDefault};
+
+use crate::behavior::Behavior;
+
+/// The flag of one behavior on its entity. Every entity with a `T` has one, enabled by default.
+///
+/// A switch takes effect in the next round. Switching off and on again before that does nothing.
+#[derive(Component, Reflect)]
+#[component(summary_tick)]
+#[reflect(Component, Clone, Default)]
+#[type_path = "bevy_lifespan"]
+pub struct BehaviorEnabled<T: Behavior> {
+    enabled: bool,
+    #[reflect(ignore)]
+    behavior: PhantomData<fn() -> T>,
+}
+
+impl<T: Behavior> BehaviorEnabled<T> {
+    /// The flag switched off. A behavior spawned with it is loaded and attached, and waits.
+    pub const DISABLED: Self = Self::new(false);
+
+    const fn new(enabled: bool) -> Self {
+        Self {
+            enabled,
+            behavior: PhantomData,
+        }
+    }
+}
+
+impl<T: Behavior> Default for BehaviorEnabled<T> {
+    fn default() -> Self {
+        Self::new(true)
+    }
+}
+
+impl<T: Behavior> Clone for BehaviorEnabled<T> {
+    fn clone(&self) -> Self {
+        Self::new(self.enabled)
+    }
+}
+
+impl<T: Behavior> fmt::Debug for BehaviorEnabled<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (f.debug_tuple("BehaviorEnabled").field(&self.enabled)).finish()
+    }
+}
+
+impl<T: Behavior> Enableable for BehaviorEnabled<T> {
+    #[inline]
+    fn is_enabled(&self) -> bool {
+        self.enabled
+    }
+
+    #[inline]
+    fn set_enabled(&mut self, enabled: bool) {
+        self.enabled = enabled;
+    }
+}
+
+/// The flag of an entity. While it is off, the behaviors of the entity and of its descendants are
+/// inactive, and keep their own flags.
+///
+/// An entity with a behavior has one, enabled by default; any other entity can be given one. A
+/// switch takes effect in the next round. Unlike Bevy's `Disabled`, which deactivates behaviors
+/// too, it hides nothing from queries and moves no row.
+#[derive(Component, Reflect, Clone, Copy, Debug, PartialEq, Eq)]
+#[component(summary_tick)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_lifespan"]
+pub struct EntityEnabled {
+    enabled: bool,
+}
+
+impl EntityEnabled {
+    /// The flag switched off.
+    pub const DISABLED: Self = Self { enabled: false };
+}
+
+impl Default for EntityEnabled {
+    fn default() -> Self {
+        Self { enabled: true }
+    }
+}
+
+impl Enableable for EntityEnabled {
+    #[inline]
+    fn is_enabled(&self) -> bool {
+        self.enabled
+    }
+
+    #[inline]
+    fn set_enabled(&mut self, enabled: bool) {
+        self.enabled = enabled;
+    }
+}
+
+/// While `true`, behaviors neither start nor update, unless they are `#[behavior(run_in_editor)]`.
+///
+/// They are still enabled and drawn. One that had started stays so, and gets its `stop`.
+#[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct EditorMode(pub bool);
+
+impl EditorMode {
+    pub(crate) fn is_on(world: &World) -> bool {
+        world.get_resource::<Self>().is_some_and(|mode| mode.0)
+    }
+}
+
+/// Which of the per-frame callbacks an element gets.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Duty {
+    #[default]
+    Off,
+    Draws,
+    Updates,
+}
+
+/// The one byte that the per-frame loops of `T` test.
+#[derive(Component)]
+#[component(clone_behavior = Ignore)]
+pub(crate) struct OnDuty<T: Behavior>(pub Duty, PhantomData<fn() -> T>);
+
+impl<T: Behavior> Default for OnDuty<T> {
+    fn default() -> Self {
+        Self(Duty::Off, PhantomData)
+    }
+}
+
+/// Appends the entities whose flag was written since the last call.
+pub(crate) type FlagWrites = Box<dyn FnMut(&mut World, &mut Vec<Entity>) + Send + Sync>;
+
+/// Finds writes to `T`, reading only the tables that have one.
+pub(crate) fn flag_writes<T: Enableable>(world: &mut World) -> FlagWrites {
+    let mut query = including_hidden(world, QueryState::<(Entity, Ref<T>)>::new);
+    let column = world.register_component::<T>();
+    let mut last_scan = world.increment_change_tick();
+    Box::new(move |world, written| {
+        // This ends the tick, or a write later in it would look as old as the scan.
+        let since = core::mem::replace(&mut last_scan, world.increment_change_tick());
+        let is_new = |tick: Tick| tick.is_newer_than(since, last_scan);
+        let tables = (query.query(world).contiguous_iter_inner())
+            .expect("flags are table components, and the query has no default filters");
+        for (entities, flags) in tables {
+            let summary = entities.first().and_then(|&entity| {
+                let table = world.entities().get_spawned(entity).ok()?.table_id;
+                world.storages().tables.get(table)?.get_summary_tick(column)
+            });
+            if summary.is_some_and(|summary| is_new(summary.get())) {
+                let rows = entities.iter().zip(flags.changed_ticks_slice());
+                written.extend(rows.filter_map(|(&entity, &tick)| is_new(tick).then_some(entity)));
+            }
+        }
+    })
+}

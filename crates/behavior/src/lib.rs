@@ -1,0 +1,63 @@
+//! The behaviors of `bevy_lifespan`. Games depend on that crate, which re-exports this one.
+
+mod agenda;
+mod attach;
+mod behavior;
+mod binding;
+mod call;
+mod config;
+mod describe;
+mod element;
+mod ext;
+mod flags;
+mod hierarchy;
+mod hold;
+mod machine;
+mod mailbox;
+mod plugin;
+mod registry;
+mod scope;
+mod service;
+mod stage;
+mod unregistered;
+
+pub use api::*;
+
+/// What `bevy_lifespan` re-exports.
+pub mod api {
+    pub use crate::{
+        attach::Attach,
+        behavior::{Behavior, SceneManagerBehavior, ServiceBehavior},
+        binding::{
+            Ancestor, AtLeastOne, BindingInfo, BindingKind, Descendant, InScene, SceneManager,
+            Service, Tagged,
+        },
+        config::ConfigValue,
+        element::{BehaviorState, BehaviorStatus, Behaviors},
+        ext::{BehaviorAppExt, BehaviorEntityExt, BehaviorError, BehaviorWorldExt},
+        flags::{BehaviorEnabled, EditorMode, EntityEnabled},
+        hold::{HeldBehavior, HoldReason},
+        plugin::BehaviorPlugin,
+        scope::CleanupScope,
+        service::ServiceExt,
+        stage::{
+            BehaviorSystems, Cameras, CurrentCamera, Draw, HostFrame, ImmersiveFrame,
+            ImmersiveSession, PreRender, SessionVisibility, Stage,
+        },
+    };
+}
+
+/// What the `behavior` macro expands to. None of it is public API.
+#[doc(hidden)]
+pub mod expansion {
+    pub use inventory::submit;
+
+    pub use crate::{
+        attach::{AttachOutcome, Outcome},
+        behavior::{Behavior, Kind, Options, SceneManagerBehavior, ServiceBehavior, Step},
+        call::{Fresh, Shared},
+        describe::{Description, FlagProbe, ReflectedFlag, UnreflectedFlag},
+        stage::Stage,
+        unregistered::Declared,
+    };
+}

@@ -1,0 +1,15 @@
+//! Tests of behaviors: their steps, bindings, scopes, services and stages.
+
+mod arguments;
+mod bindings;
+mod enabling;
+mod model;
+mod order;
+mod probe;
+mod scenes;
+mod scopes;
+mod services;
+mod set_up;
+mod small_game;
+mod stages;
+mod steps;
