@@ -2,6 +2,8 @@
 
 use core::fmt;
 
+use bevy_lifespan_behavior::HoldReason;
+
 use super::{Cause, Symptom};
 use crate::trace::LifecycleGroup;
 
@@ -28,6 +30,21 @@ fn words_of(group: LifecycleGroup) -> (&'static str, &'static str) {
     match group {
         LifecycleGroup::Initialize => ("Initializing", "InitializeEntity"),
         LifecycleGroup::Destroy => ("Destroying", "DestroyEntity"),
+    }
+}
+
+fn cure_for(reason: &HoldReason) -> &'static str {
+    match reason {
+        HoldReason::NotRegistered => " Register it on the app.",
+        HoldReason::MissingBinding(_) => " Add that, or make the binding an `Option`.",
+        HoldReason::Refused(_) | HoldReason::Detached => " Call `attach_behavior` to try again.",
+        HoldReason::SettingUp => " If that lasts, look at what its future awaits.",
+        HoldReason::WaitingFor { .. } => " Ask `explain` about that entity.",
+        HoldReason::Disabled => " Enable its `BehaviorEnabled`.",
+        HoldReason::DisabledEntity | HoldReason::DisabledAncestor(_) => {
+            " Enable that entity's `EntityEnabled`, and remove any disabling component."
+        }
+        _ => "",
     }
 }
 
@@ -170,6 +187,13 @@ impl fmt::Display for Cause {
                 "It or an owner is `Persistent`, so it survives unloads and level swaps. Remove \
                  that component.",
             ),
+            Self::BehaviorHeld { behavior, reason } => {
+                write!(
+                    f,
+                    "Its `{behavior}` is not running: {reason}.{}",
+                    cure_for(reason)
+                )
+            }
             Self::PauseHeld { holder, mode } => write!(
                 f,
                 "The pause is held by {holder}, in mode `{mode:?}`. Pass that holder to \

@@ -1,12 +1,17 @@
-use core::{fmt, panic::Location};
+use core::{
+    fmt,
+    hash::{Hash, Hasher},
+    panic::Location,
+};
 
 use bevy_ecs::prelude::*;
+use bevy_lifespan_behavior::HoldReason;
 use bevy_lifespan_core::{PauseHolder, PauseMode, SystemLabel};
 
 use crate::{label::EntityLabel, trace::LifecycleGroup};
 
 /// One thing that the doctor has noticed.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Finding {
     /// The entity that it is about. `None` for a system, or for the whole world.
@@ -171,6 +176,14 @@ pub enum Cause {
     },
     /// It or an owner is `Persistent`.
     Persistent,
+    /// One of its behaviors is not running.
+    #[non_exhaustive]
+    BehaviorHeld {
+        /// The name of the type.
+        behavior: &'static str,
+        /// What holds it back.
+        reason: HoldReason,
+    },
     /// Someone holds the pause.
     #[non_exhaustive]
     PauseHeld {
@@ -179,6 +192,16 @@ pub enum Cause {
         /// How.
         mode: PauseMode,
     },
+}
+
+// By hand, because not every field can be hashed. Only behaviors have causes by the thousand.
+impl Hash for Cause {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        core::mem::discriminant(self).hash(state);
+        if let Self::BehaviorHeld { behavior, reason } = self {
+            (behavior, reason.to_string()).hash(state);
+        }
+    }
 }
 
 impl Cause {
@@ -202,6 +225,7 @@ impl Cause {
             | TimerInfinite { .. }
             | TimerTooLarge { .. } => Symptom::TimerDidNotFire,
             NotAMember | InSection { .. } | Persistent => Symptom::LeftByUnload,
+            BehaviorHeld { .. } => Symptom::BehaviorDidNotStart,
             PauseHeld { .. } => Symptom::StaysPaused,
         }
     }
@@ -210,6 +234,14 @@ impl Cause {
     pub fn severity(&self) -> Severity {
         use Cause::*;
         match self {
+            BehaviorHeld { reason, .. } => match reason {
+                HoldReason::NotRegistered => Severity::Fault,
+                HoldReason::MissingBinding(_)
+                | HoldReason::Refused(_)
+                | HoldReason::SettingUp
+                | HoldReason::WaitingFor { .. } => Severity::Wait,
+                _ => Severity::Note,
+            },
             NotSetUp
             | RoundLimit
             | OutsideGroup { .. }

@@ -1,13 +1,18 @@
 use core::fmt;
+use std::collections::HashMap;
 
 use bevy_ecs::prelude::*;
+use bevy_lifespan_behavior::{BehaviorWorldExt, HeldBehavior};
 use bevy_lifespan_core::{LifecycleStats, PauseGame, PauseHolder};
 
 use super::{Cause, Finding, Severity, examine::Examiner, history, systems};
 use crate::{
-    label::{EntityLabel, list},
+    label::{EntityLabel, list, without_module},
     trace::{Recorder, catch_up},
 };
+
+/// The text has this many causes under one symptom, and counts the rest.
+const CASES_SHOWN: usize = 20;
 
 /// All that is wrong or held up in a world, from `InspectExt::checkup`.
 ///
@@ -47,6 +52,8 @@ impl Checkup {
                 });
             }
         }
+        let held = held_behaviors(world).filter(|(_, cause)| cause.severity() > Severity::Note);
+        findings.extend(held.map(|(e, cause)| Finding::about(EntityLabel::new(world, e), cause)));
         findings.sort_by_key(|finding| finding.cause.symptom());
         Self { findings }
     }
@@ -85,6 +92,20 @@ pub(super) fn pause_holders(world: &World) -> impl Iterator<Item = Finding> {
     })
 }
 
+pub(super) fn held_behaviors(world: &World) -> impl Iterator<Item = (Entity, Cause)> {
+    world.held_behaviors().into_iter().map(
+        |HeldBehavior {
+             entity,
+             behavior,
+             reason,
+             ..
+         }| {
+            let behavior = without_module(behavior);
+            (entity, Cause::BehaviorHeld { behavior, reason })
+        },
+    )
+}
+
 /// One cause, and the entities that have it.
 pub(super) struct Case<'a> {
     pub cause: &'a Cause,
@@ -95,15 +116,14 @@ impl<'a> Case<'a> {
     /// In the order in which the causes first appear.
     pub fn group(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Self> {
         let mut cases: Vec<Self> = Vec::new();
+        let mut positions = HashMap::new();
         for Finding { entity, cause } in findings {
-            let entities = entity.as_ref().into_iter();
-            match cases.iter_mut().rfind(|case| case.cause == cause) {
-                Some(case) => case.entities.extend(entities),
-                None => cases.push(Self {
-                    cause,
-                    entities: entities.collect(),
-                }),
-            }
+            let at = *positions.entry(cause).or_insert_with(|| {
+                let entities = Vec::new();
+                cases.push(Self { cause, entities });
+                cases.len() - 1
+            });
+            cases[at].entities.extend(entity);
         }
         cases
     }
@@ -126,9 +146,12 @@ impl fmt::Display for Checkup {
         let cases = Case::group(&self.findings);
         for cases in cases.chunk_by(|a, b| a.cause.symptom() == b.cause.symptom()) {
             writeln!(f, "{}", cases[0].cause.symptom())?;
-            cases
-                .iter()
-                .try_for_each(|case| writeln!(f, "  - {case}"))?;
+            for case in cases.iter().take(CASES_SHOWN) {
+                writeln!(f, "  - {case}")?;
+            }
+            if let more @ 1.. = cases.len().saturating_sub(CASES_SHOWN) {
+                writeln!(f, "  - and {more} more")?;
+            }
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use bevy_lifespan_core::{DestroyEntity, DestroyReason};
 
 use super::{
     Cause, Finding, Severity,
-    checkup::{general_faults, pause_holders},
+    checkup::{general_faults, held_behaviors, pause_holders},
     examine::{Examiner, awaits_birth},
     history,
 };
@@ -97,6 +97,9 @@ impl Explanation {
         };
         let examiner = Examiner::new(world, entity.archetype());
         examiner.examine(entity, history::is_over_limit(world), |c| self.add(c));
+        for (_, cause) in held_behaviors(world).filter(|(held, _)| *held == entity.id()) {
+            self.add(cause);
+        }
         let was_born = events.iter().any(|e| *e.kind() == TraceEventKind::Birth);
         examiner.add_notes(entity, was_born, |cause| self.add(cause));
 

@@ -1,11 +1,12 @@
 use core::time::Duration;
 
 use bevy_app::{App, Main, Plugin};
-use bevy_ecs::{entity::EntityHashSet, prelude::*};
+use bevy_ecs::prelude::*;
+use bevy_platform::collections::HashSet;
 use bevy_time::{Real, Time};
 use log::Level;
 
-use super::{Cause, Checkup, Finding, Severity, checkup::Case};
+use super::{Checkup, Finding, Severity, checkup::Case};
 use crate::trace::Recorder;
 
 /// Checks the world after the first frame and then once a second, and logs each finding once.
@@ -48,34 +49,11 @@ impl Plugin for DoctorPlugin {
     }
 }
 
-/// Findings by cause. One without an entity stands under the placeholder.
-#[derive(Default)]
-struct FindingSet(Vec<(Cause, EntityHashSet)>);
-
-impl FindingSet {
-    fn key(finding: &Finding) -> Entity {
-        (finding.entity.as_ref()).map_or(Entity::PLACEHOLDER, |label| label.entity)
-    }
-
-    fn contains(&self, finding: &Finding) -> bool {
-        (self.0.iter())
-            .any(|(cause, all)| *cause == finding.cause && all.contains(&Self::key(finding)))
-    }
-
-    fn insert(&mut self, finding: &Finding) {
-        let key = Self::key(finding);
-        match self.0.iter_mut().find(|(cause, _)| *cause == finding.cause) {
-            Some((_, all)) => _ = all.insert(key),
-            None => self.0.push((finding.cause.clone(), [key].into())),
-        }
-    }
-}
-
 /// Remembers only what the last check found, so that it does not grow with the length of a game.
 #[derive(Default)]
 struct Log {
-    found: FindingSet,
-    logged: FindingSet,
+    found: HashSet<Finding>,
+    logged: HashSet<Finding>,
 }
 
 impl Log {
@@ -83,10 +61,12 @@ impl Log {
         let last = core::mem::take(self);
         let mut fresh = Vec::new();
         for finding in checkup.findings() {
-            self.found.insert(finding);
+            self.found.insert(finding.clone());
             if finding.cause.severity() == Severity::Fault || last.found.contains(finding) {
-                self.logged.insert(finding);
-                fresh.extend(Some(finding).filter(|finding| !last.logged.contains(finding)));
+                self.logged.insert(finding.clone());
+                if !last.logged.contains(finding) {
+                    fresh.push(finding);
+                }
             }
         }
         for case in Case::group(fresh) {

@@ -1,5 +1,6 @@
 //! Each test makes a mistake, and gets its finding.
 
+mod behaviors;
 mod births;
 mod deaths;
 mod log;
