@@ -23,6 +23,11 @@ pub mod inspect {}
 
 #[doc = include_str!("../docs/troubleshooting.md")]
 pub mod troubleshooting {}
+#[doc = include_str!("../docs/subscenes.md")]
+pub mod subscenes {}
+
+#[doc = include_str!("../docs/files.md")]
+pub mod files {}
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

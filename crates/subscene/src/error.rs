@@ -67,6 +67,13 @@ impl LoadError {
         self
     }
 
+    /// Puts the error on the line on which `text` ends.
+    #[cfg(feature = "bevy_world_serialization")]
+    pub(crate) fn after(self, text: &[u8]) -> Self {
+        let line = Some(text.iter().filter(|&&byte| byte == b'\n').count() + 1);
+        Self { line, ..self }
+    }
+
     pub(crate) fn from_panic(payload: Box<dyn Any + Send>) -> Self {
         let text = payload.downcast_ref::<String>().map(String::as_str);
         let text = text.or(payload.downcast_ref::<&str>().copied());

@@ -2,10 +2,11 @@
 
 mod decode;
 mod document;
-mod missing_field;
+mod outline;
 mod parse;
 mod read;
 mod validate;
+mod value;
 mod watch;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -16,6 +17,7 @@ use bevy_reflect::TypePath;
 
 pub(crate) use {
     document::{Document, FileSection, Role, Value, map_entities},
+    outline::check_nesting,
     watch::watch_for_changes,
 };
 
@@ -32,10 +34,9 @@ use document::Spot;
 /// The version of the save format that this release writes, and the latest that it reads.
 pub(crate) const FORMAT_VERSION: u32 = 1;
 
-/// The same for reading and writing, so that no save is written that would be refused.
+/// Options whose own limit lies safely behind that of [`check_nesting`].
 pub(crate) fn ron_options(settings: &SubSceneSettings) -> ron::Options {
-    // `ron` counts each level twice.
-    ron::Options::default().with_recursion_limit(settings.max_nesting.saturating_mul(2))
+    ron::Options::default().with_recursion_limit(settings.max_nesting.saturating_mul(4))
 }
 
 /// What reading needs from the world, so that it can go on without it.

@@ -85,4 +85,15 @@ pub fn register_file_types(registry: &mut TypeRegistry) {
     );
     register!(InSubScene, SceneSection, Level, Persistent, NotSaved);
     register!(SaveHeader, SubSceneMemory);
+    // A level's own components.
+    #[cfg(feature = "bevy_transform")]
+    {
+        use bevy_transform::components::{GlobalTransform, Transform, TransformTreeChanged};
+        register!(Transform, GlobalTransform, TransformTreeChanged);
+    }
+    #[cfg(feature = "bevy_camera")]
+    {
+        use bevy_camera::visibility::{InheritedVisibility, ViewVisibility, Visibility};
+        register!(Visibility, InheritedVisibility, ViewVisibility);
+    }
 }

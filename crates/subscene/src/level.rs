@@ -70,7 +70,8 @@ impl Levels {
         levels.incoming.take_if(|incoming| *incoming == level);
         let old = levels.active.replace(level);
         if let Ok(mut level) = world.get_entity_mut(level) {
-            level.insert_if_new((ChildOf(root), propagation()));
+            let level = level.insert_if_new(propagation()).id();
+            world.entity_mut(root).insert_children(0, &[level]);
         }
         let mut waiting = including_hidden(world, QueryState::<Entity, With<InLevel>>::new);
         for entity in waiting.iter(world).collect::<Vec<_>>() {

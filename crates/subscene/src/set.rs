@@ -40,14 +40,23 @@ impl SubSceneSet {
     }
 }
 
-type Sets<'w, 's> =
-    Query<'w, 's, (&'static mut SubSceneSet, &'static LoadSubScene), Without<SubScene>>;
+type Sets<'w, 's> = Query<
+    'w,
+    's,
+    (
+        &'static mut SubSceneSet,
+        &'static LoadSubScene,
+        &'static SubSceneState,
+    ),
+    Without<SubScene>,
+>;
 
 /// Passes each set's flag on to its subscenes.
 pub(crate) fn switch(mut sets: Sets, mut subscenes: Query<&mut LoadSubScene, With<SubScene>>) {
     let mut switched = Vec::new();
-    for (mut set, load) in &mut sets {
-        if set.switched_on != load.is_enabled() {
+    for (mut set, load, state) in &mut sets {
+        let is_retry = load.is_enabled() && state.error().is_some();
+        if set.switched_on != load.is_enabled() || is_retry {
             set.switched_on = load.is_enabled();
             switched.extend_from_slice(&set.subscenes);
         }
@@ -55,7 +64,7 @@ pub(crate) fn switch(mut sets: Sets, mut subscenes: Query<&mut LoadSubScene, Wit
     for subscene in switched {
         if let Ok(mut load) = subscenes.get_mut(subscene) {
             let wants = |set: &SubSceneSet| set.switched_on && set.subscenes.contains(&subscene);
-            load.set_enabled(sets.iter().any(|(set, _)| wants(set)));
+            load.set_enabled(sets.iter().any(|(set, ..)| wants(set)));
         }
     }
 }

@@ -66,8 +66,5 @@ fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, LoadError> {
 }
 
 fn malformed(text_before: &str, cause: &str) -> LoadError {
-    LoadError {
-        line: Some(unify_line_ends(text_before).matches('\n').count() + 1),
-        ..LoadError::new(LoadErrorKind::Malformed, cause)
-    }
+    LoadError::new(LoadErrorKind::Malformed, cause).after(unify_line_ends(text_before).as_bytes())
 }

@@ -4,14 +4,8 @@
 use core::{any::TypeId, fmt};
 use std::{collections::HashMap, sync::Arc};
 
-use bevy_asset::{
-    AssetPath, AssetServer, HandleDeserializeProcessor, LoadFromPath, UntypedHandle, uuid::Uuid,
-};
 use bevy_ecs::prelude::*;
-use bevy_reflect::{
-    PartialReflect, Reflect, ReflectFromReflect, TypeRegistration, TypeRegistry,
-    serde::TypedReflectDeserializer, std_traits::ReflectDefault,
-};
+use bevy_reflect::{Reflect, TypeRegistration, TypeRegistry, serde::TypedReflectDeserializer};
 use bevy_world_serialization::serde::{
     ENTITY_FIELD_COMPONENTS, ENTITY_STRUCT, WORLD_ENTITIES, WORLD_RESOURCES, WORLD_STRUCT,
 };
@@ -21,21 +15,28 @@ use serde::{
 };
 
 use super::{
-    Document, FORMAT_VERSION, Reader, Role, Value,
+    Document, Reader, Role, Value,
     document::{FileEntity, Spot, TypeFacts},
-    missing_field,
+    outline,
+    value::ValueReader,
 };
 use crate::{
     error::{LoadError, LoadErrorKind},
-    format::SaveHeader,
     membership::SceneSection,
 };
 
 impl Reader {
     pub(super) fn parse(&self, text: &str) -> Result<Document, LoadError> {
-        self.run(text, None).map_err(|(spot, error)| match spot {
-            Some(spot) => self.locate(text, spot, error),
-            None => error,
+        outline::check_version(text)?;
+        let is_closed = outline::check_nesting(text, self.settings.max_nesting)?;
+        self.run(text, None).map_err(|(spot, mut error)| {
+            if !is_closed && error.kind == LoadErrorKind::Malformed {
+                error.cause += ". The file is cut off, or a bracket or quote is never closed";
+            }
+            match spot {
+                Some(spot) => self.locate(text, spot, error),
+                None => error,
+            }
         })
     }
 
@@ -57,48 +58,28 @@ impl Reader {
         let registry = self.registry.read();
         let mut parser = Parser {
             registry: &registry,
-            assets: Assets {
-                server: self.server.as_ref(),
-                was_missed: false,
-            },
+            reader: ValueReader::new(self.server.as_ref()),
             facts: Facts::new(&registry),
             document: Document::default(),
             stop_at,
             fault: None,
         };
-        let limit = self.settings.max_nesting;
         let options = super::ron_options(&self.settings);
         let Err(error) = options.from_str_seed(text, Part(&mut parser, PartKind::World)) else {
             return Ok(parser.document);
         };
         let (kind, spot) = parser.fault.unwrap_or((LoadErrorKind::Malformed, None));
-        let end = error.span.end;
-        let rest = text.split('\n').skip(end.line - 1).enumerate();
-        let is_at_end = rest.into_iter().all(|(later, line)| {
-            line.chars()
-                .skip(if later == 0 { end.col - 1 } else { 0 })
-                .all(char::is_whitespace)
-        });
+        let line = Some(error.span.end.line);
         let (kind, cause) = match error.code {
-            ron::Error::ExceededRecursionLimit => (
-                LoadErrorKind::PastLimit,
-                format!(
-                    "values nest deeper than the limit of {limit} (`SubSceneSettings::max_nesting`)"
-                ),
-            ),
-            ron::Error::TrailingCharacters => {
-                (kind, "there is text after the scene's end".to_owned())
+            ron::Error::TrailingCharacters => (kind, "there is text after the scene's end".into()),
+            code @ ron::Error::ExceededRecursionLimit => {
+                (LoadErrorKind::PastLimit, code.to_string())
             }
             code @ ron::Error::MissingStructField { .. } => {
                 (LoadErrorKind::MissingField, code.to_string())
             }
-            code if parser.fault.is_none() && (is_at_end || is_unclosed(&code)) => (
-                kind,
-                format!("the file is cut off, or something is never closed: {code}"),
-            ),
             code => (kind, code.to_string()),
         };
-        let line = Some(end.line);
         Err((
             spot,
             LoadError {
@@ -106,32 +87,6 @@ impl Reader {
                 ..LoadError::new(kind, cause)
             },
         ))
-    }
-}
-
-fn is_unclosed(error: &ron::Error) -> bool {
-    use ron::Error::{Eof, ExpectedStringEnd, UnclosedBlockComment};
-    matches!(error, Eof | ExpectedStringEnd | UnclosedBlockComment)
-}
-
-/// Turns asset paths into handles.
-struct Assets<'a> {
-    server: Option<&'a AssetServer>,
-    was_missed: bool,
-}
-
-impl LoadFromPath for Assets<'_> {
-    fn load_from_path_erased(
-        &mut self,
-        type_id: TypeId,
-        path: AssetPath<'static>,
-    ) -> UntypedHandle {
-        let Some(mut server) = self.server else {
-            self.was_missed = true;
-            let uuid = Uuid::nil();
-            return UntypedHandle::Uuid { type_id, uuid };
-        };
-        server.load_from_path_erased(type_id, path)
     }
 }
 
@@ -174,7 +129,7 @@ impl Facts {
 
 struct Parser<'a> {
     registry: &'a TypeRegistry,
-    assets: Assets<'a>,
+    reader: ValueReader<'a>,
     facts: Facts,
     document: Document,
     stop_at: Option<Spot>,
@@ -330,18 +285,17 @@ impl<'a> Parser<'a> {
                     format_args!("`{path}` is listed twice"),
                 ));
             }
-            let mut handles = HandleDeserializeProcessor {
-                load_from_path: &mut self.assets,
-            };
-            let seed =
-                TypedReflectDeserializer::with_processor(registration, self.registry, &mut handles);
-            let written = map.next_value_seed(seed)?;
-            let data = self
-                .convert(written, registration)
-                .map_err(|(kind, cause)| {
-                    self.fault = Some((kind, Some(spot).filter(|_| self.stop_at.is_none())));
-                    de::Error::custom(cause)
-                })?;
+            let seed = TypedReflectDeserializer::with_processor(
+                registration,
+                self.registry,
+                &mut self.reader,
+            );
+            let data = map
+                .next_value_seed(seed)
+                .and_then(|written| self.reader.finish(written, registration));
+            // The line that names the type is a better place than the one that closes its value.
+            self.fault = self.reader.fault.map(|kind| (kind, Some(spot)));
+            let data = data?;
             values.push(Value { data, facts });
         }
 
@@ -388,42 +342,6 @@ impl<'a> Parser<'a> {
             },
         };
         Err(self.fail(LoadErrorKind::UnknownType, cause))
-    }
-
-    /// Builds the real type now, so that nothing can fail once the world is being changed.
-    fn convert(
-        &self,
-        written: Box<dyn PartialReflect>,
-        registration: &TypeRegistration,
-    ) -> Result<Box<dyn Reflect>, (LoadErrorKind, String)> {
-        let path = registration.type_info().type_path();
-        if self.assets.was_missed {
-            let cause = format!("`{path}` names an asset. Add Bevy's `AssetPlugin` to the app");
-            return Err((LoadErrorKind::NotSetUp, cause));
-        }
-        if let Some(cause) = missing_field::describe(&*written, self.registry) {
-            return Err((LoadErrorKind::MissingField, cause));
-        }
-        let converted = registration
-            .data::<ReflectFromReflect>()
-            .and_then(|c| c.from_reflect(&*written));
-        let over_default = || {
-            let mut value = registration.data::<ReflectDefault>()?.default();
-            value.try_apply(&*written).is_ok().then_some(value)
-        };
-        let data = converted.or_else(over_default).ok_or_else(|| {
-            let cause = format!("`{path}` cannot be built from what is written here");
-            (LoadErrorKind::Malformed, cause)
-        })?;
-        match data.downcast_ref::<SaveHeader>() {
-            Some(&SaveHeader { version, .. }) if version != FORMAT_VERSION => Err((
-                LoadErrorKind::WrongFormat,
-                format!(
-                    "this save has format version {version}, and this release reads version {FORMAT_VERSION}"
-                ),
-            )),
-            _ => Ok(data),
-        }
     }
 }
 

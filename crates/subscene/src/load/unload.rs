@@ -62,6 +62,9 @@ impl Loader {
         };
         // Section 0 is last in the pass.
         let going: Vec<_> = sections.rev().filter(goes).collect();
+        if is_dying(world, entity) {
+            self.rescue_persistent(world, &EntityHashSet::from([entity]));
+        }
         if !going.is_empty() {
             self.sentence_members(world, entity, &going);
         } else if core::mem::take(&mut record.is_emptying) {
@@ -85,7 +88,7 @@ impl Loader {
         }
         self.busy.insert(level);
         self.on_record(world, level, Self::step);
-        self.rescue_persistent(world, &[level].into_iter().collect());
+        self.rescue_persistent(world, &EntityHashSet::from([level]));
         sentence(world, level, [level]);
     }
 
@@ -116,8 +119,7 @@ impl Loader {
 
         if !world.contains_resource::<ShuttingDown>() {
             if self.persistent.iter(world).next().is_some() {
-                let dying = is_dying(world, subscene).then_some(subscene);
-                self.rescue_persistent(world, &going.iter().copied().chain(dying).collect());
+                self.rescue_persistent(world, &going.iter().copied().collect());
             }
             release_ghosts(world, &going);
         }

@@ -11,10 +11,10 @@ use bevy_world_serialization::{DynamicEntity, DynamicWorld, serde::DynamicWorldS
 
 use super::{SaveError, SavedGame, SavedResources};
 use crate::{
-    file::{FORMAT_VERSION, Role, map_entities},
+    file::{FORMAT_VERSION, Role, check_nesting, map_entities, ron_options},
     format::SaveHeader,
     level::Levels,
-    load::Loader,
+    load::{self, Loader},
     membership::InSubScene,
     sections::SubSceneSections,
     subscene::{LoadSubScene, SubScene, SubSceneState},
@@ -74,10 +74,14 @@ pub(super) fn save(
     let style = ron::ser::PrettyConfig::default()
         .indentor("  ")
         .new_line("\n");
-    let text = crate::file::ron_options(&crate::load::settings(world))
+    let settings = load::settings(world);
+    let text = ron_options(&settings)
         .to_string_pretty(&DynamicWorldSerializer::new(&file, registry), style)
         .map_err(|error| SaveError::Unwritable(error.to_string()))?;
-    let limit = crate::load::settings(world).max_bytes;
+    // No save is written that would be refused.
+    check_nesting(&text, settings.max_nesting)
+        .map_err(|error| SaveError::Unwritable(error.cause))?;
+    let limit = settings.max_bytes;
     if text.len() as u64 >= limit {
         return Err(SaveError::TooLarge { limit });
     }

@@ -1,0 +1,14 @@
+//! Tests of subscenes, levels and saves.
+
+mod assets;
+mod bad_files;
+mod files;
+mod heap;
+mod levels;
+mod loading;
+mod options;
+mod random;
+mod saves;
+mod sections;
+mod support;
+mod unloading;

@@ -1,0 +1,107 @@
+//! What can be told of a text without parsing it.
+
+use bevy_reflect::TypePath;
+
+use super::FORMAT_VERSION;
+use crate::{
+    error::{LoadError, LoadErrorKind},
+    format::SaveHeader,
+};
+
+/// Refuses brackets that nest past `limit`. Returns whether all that opens is closed.
+///
+/// `ron` has a limit too, but counts a level once or twice depending on the type.
+pub(crate) fn check_nesting(text: &str, limit: usize) -> Result<bool, LoadError> {
+    let mut rest = text.as_bytes();
+    let mut depth = 0usize;
+    while let [first, after @ ..] = rest {
+        depth = match first {
+            b'(' | b'[' | b'{' => depth + 1,
+            b')' | b']' | b'}' => depth.saturating_sub(1),
+            _ => depth,
+        };
+        if depth > limit {
+            let cause = format!(
+                "values nest deeper than the limit of {limit} (`SubSceneSettings::max_nesting`)"
+            );
+            let before = &text.as_bytes()[..text.len() - rest.len()];
+            return Err(LoadError::new(LoadErrorKind::PastLimit, cause).after(before));
+        }
+        let next = match rest {
+            [quote @ (b'"' | b'\''), ..] => skip_quoted(after, *quote),
+            [b'r', b'"' | b'#', ..] => skip_raw(after),
+            [b'/', b'/', ..] => Some(skip_past(after, b"\n").unwrap_or_default()),
+            [b'/', b'*', inside @ ..] => skip_comment(inside),
+            _ => Some(after),
+        };
+        match next {
+            Some(next) => rest = next,
+            None => return Ok(false),
+        }
+    }
+    Ok(depth == 0)
+}
+
+fn skip_past<'a>(text: &'a [u8], end: &[u8]) -> Option<&'a [u8]> {
+    let at = text.windows(end.len()).position(|window| window == end)?;
+    Some(&text[at + end.len()..])
+}
+
+fn skip_quoted(mut text: &[u8], quote: u8) -> Option<&[u8]> {
+    loop {
+        text = match text {
+            [] => return None,
+            [last, rest @ ..] if *last == quote => return Some(rest),
+            [b'\\', _, rest @ ..] | [_, rest @ ..] => rest,
+        };
+    }
+}
+
+/// A raw string, or else a raw identifier.
+fn skip_raw(text: &[u8]) -> Option<&[u8]> {
+    let count_hashes =
+        |text: &[u8], most| text.iter().take(most).take_while(|&&b| b == b'#').count();
+    let hashes = count_hashes(text, usize::MAX);
+    let Some(mut rest) = text[hashes..].strip_prefix(b"\"") else {
+        return Some(&text[hashes..]);
+    };
+    loop {
+        rest = skip_past(rest, b"\"")?;
+        if count_hashes(rest, hashes) == hashes {
+            return Some(&rest[hashes..]);
+        }
+    }
+}
+
+fn skip_comment(mut text: &[u8]) -> Option<&[u8]> {
+    let mut open = 1usize;
+    while open > 0 {
+        (open, text) = match text {
+            [] => return None,
+            [b'/', b'*', rest @ ..] => (open + 1, rest),
+            [b'*', b'/', rest @ ..] => (open - 1, rest),
+            [_, rest @ ..] => (open, rest),
+        };
+    }
+    Some(text)
+}
+
+/// Refuses a save of another format version, whether or not the rest of it can be parsed.
+pub(super) fn check_version(text: &str) -> Result<(), LoadError> {
+    let header = text.split_once(&format!("\"{}\":", SaveHeader::type_path()));
+    let Some((_, rest)) = header.and_then(|(_, rest)| rest.split_once("version:")) else {
+        return Ok(());
+    };
+    let number = rest.trim_start().split_once(|c: char| !c.is_ascii_digit());
+    match number.and_then(|(digits, _)| digits.parse::<u64>().ok()) {
+        Some(version) if version != u64::from(FORMAT_VERSION) => {
+            let cause = format!(
+                "this save has format version {version}, and this release reads version \
+                 {FORMAT_VERSION}"
+            );
+            let before = &text.as_bytes()[..text.len() - rest.len()];
+            Err(LoadError::new(LoadErrorKind::WrongFormat, cause).after(before))
+        }
+        _ => Ok(()),
+    }
+}
