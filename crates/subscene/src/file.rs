@@ -2,6 +2,7 @@
 
 mod decode;
 mod document;
+mod facts;
 mod outline;
 mod parse;
 mod read;

@@ -8,18 +8,25 @@ use crate::{
     format::SaveHeader,
 };
 
-/// Refuses brackets that nest past `limit`. Returns whether all that opens is closed.
+pub(crate) struct Nesting {
+    pub deepest: usize,
+    /// Whether all that opens is closed.
+    pub is_closed: bool,
+}
+
+/// Refuses brackets that nest past `limit`.
 ///
 /// `ron` has a limit too, but counts a level once or twice depending on the type.
-pub(crate) fn check_nesting(text: &str, limit: usize) -> Result<bool, LoadError> {
+pub(crate) fn check_nesting(text: &str, limit: usize) -> Result<Nesting, LoadError> {
     let mut rest = text.as_bytes();
-    let mut depth = 0usize;
+    let (mut depth, mut deepest) = (0usize, 0);
     while let [first, after @ ..] = rest {
         depth = match first {
             b'(' | b'[' | b'{' => depth + 1,
             b')' | b']' | b'}' => depth.saturating_sub(1),
             _ => depth,
         };
+        deepest = deepest.max(depth);
         if depth > limit {
             let cause = format!(
                 "values nest deeper than the limit of {limit} (`SubSceneSettings::max_nesting`)"
@@ -36,10 +43,11 @@ pub(crate) fn check_nesting(text: &str, limit: usize) -> Result<bool, LoadError>
         };
         match next {
             Some(next) => rest = next,
-            None => return Ok(false),
+            None => break,
         }
     }
-    Ok(depth == 0)
+    let is_closed = depth == 0 && rest.is_empty();
+    Ok(Nesting { deepest, is_closed })
 }
 
 fn skip_past<'a>(text: &'a [u8], end: &[u8]) -> Option<&'a [u8]> {

@@ -1,8 +1,8 @@
 //! From text to a document. Values are read by Bevy's reflection; the frame around them is read
 //! here, so that each fault gets its cause and line.
 
-use core::{any::TypeId, fmt};
-use std::{collections::HashMap, sync::Arc};
+use core::fmt;
+use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 use bevy_reflect::{Reflect, TypeRegistration, TypeRegistry, serde::TypedReflectDeserializer};
@@ -15,8 +15,9 @@ use serde::{
 };
 
 use super::{
-    Document, Reader, Role, Value,
+    Document, Reader, Value,
     document::{FileEntity, Spot, TypeFacts},
+    facts::Facts,
     outline,
     value::ValueReader,
 };
@@ -25,19 +26,17 @@ use crate::{
     membership::SceneSection,
 };
 
+/// An error may name a better place than the one where parsing stopped.
+type Outcome = Result<Document, (Option<Spot>, LoadError)>;
+
 impl Reader {
     pub(super) fn parse(&self, text: &str) -> Result<Document, LoadError> {
         outline::check_version(text)?;
-        let is_closed = outline::check_nesting(text, self.settings.max_nesting)?;
-        self.run(text, None).map_err(|(spot, mut error)| {
-            if !is_closed && error.kind == LoadErrorKind::Malformed {
-                error.cause += ". The file is cut off, or a bracket or quote is never closed";
-            }
-            match spot {
+        self.run_checked(text, None)
+            .map_err(|(spot, error)| match spot {
                 Some(spot) => self.locate(text, spot, error),
                 None => error,
-            }
-        })
+            })
     }
 
     pub(super) fn locate(&self, text: &str, spot: Spot, error: LoadError) -> LoadError {
@@ -47,14 +46,21 @@ impl Reader {
 
     /// Parses up to `spot` again, since `ron` tells its position only with an error.
     pub(super) fn line_of(&self, text: &str, spot: Spot) -> Option<usize> {
-        self.run(text, Some(spot)).err()?.1.line
+        self.run_checked(text, Some(spot)).err()?.1.line
     }
 
-    fn run(
-        &self,
-        text: &str,
-        stop_at: Option<Spot>,
-    ) -> Result<Document, (Option<Spot>, LoadError)> {
+    fn run_checked(&self, text: &str, stop_at: Option<Spot>) -> Outcome {
+        let nesting =
+            outline::check_nesting(text, self.settings.max_nesting).map_err(|e| (None, e))?;
+        with_stack_for(nesting.deepest, || self.run(text, stop_at)).map_err(|(spot, mut error)| {
+            if !nesting.is_closed && error.kind == LoadErrorKind::Malformed {
+                error.cause += ". The file is cut off, or a bracket or quote is never closed";
+            }
+            (spot, error)
+        })
+    }
+
+    fn run(&self, text: &str, stop_at: Option<Spot>) -> Outcome {
         let registry = self.registry.read();
         let mut parser = Parser {
             registry: &registry,
@@ -90,41 +96,23 @@ impl Reader {
     }
 }
 
-/// What Bevy knows of each component type, from a world of our own.
-struct Facts {
-    world: World,
-    known: HashMap<TypeId, Arc<TypeFacts>>,
-}
-
-impl Facts {
-    fn new(registry: &TypeRegistry) -> Self {
-        let mut world = World::new();
-        // All of them, since a relationship shows as one only once both its sides are known.
-        for (_, component) in registry.iter_with_data::<ReflectComponent>() {
-            component.register_component(&mut world);
-        }
-        let known = HashMap::new();
-        Self { world, known }
+/// Reflection recurses, and in a debug build a task pool's stack holds only some 100 levels.
+fn with_stack_for<T: Send>(depth: usize, work: impl Fn() -> T + Sync) -> T {
+    const SAFE_ANYWHERE: usize = 16;
+    const BYTES_A_LEVEL: usize = 256 << 10;
+    if depth <= SAFE_ANYWHERE {
+        return work();
     }
-
-    fn of(&mut self, registration: &TypeRegistration) -> Option<Arc<TypeFacts>> {
-        let id = registration.type_id();
-        if let Some(facts) = self.known.get(&id) {
-            return Some(facts.clone());
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(depth.saturating_mul(BYTES_A_LEVEL));
+        match thread.spawn_scoped(scope, &work) {
+            Ok(thread) => thread
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            // The platform has no threads.
+            Err(_) => work(),
         }
-        let component_id = self.world.components().get_id(id)?;
-        let facts = Arc::new(TypeFacts {
-            id,
-            path: registration.type_info().type_path(),
-            component: registration.data::<ReflectComponent>()?.clone(),
-            role: Role::of(
-                component_id,
-                self.world.components().get_info(component_id)?,
-            ),
-        });
-        self.known.insert(id, facts.clone());
-        Some(facts)
-    }
+    })
 }
 
 struct Parser<'a> {

@@ -1,10 +1,8 @@
 //! Runs the `arena` example as a user does. Task pools are global, so each run is a process.
 
-use std::{
-    fs,
-    path::Path,
-    process::{Command, Output},
-};
+use std::{fs, path::Path, process::Output};
+
+use crate::run;
 
 /// Long enough for shots and debris to expire, and short enough for a debug build.
 const BATTLE: &str = "--entities 2000 --frames 150";
@@ -14,17 +12,10 @@ fn arena(args: &str) -> Output {
 }
 
 fn recording(args: &str, files: &[(&str, &Path)]) -> Output {
-    Command::new(env!("CARGO"))
-        .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
-        .args(["run", "--quiet", "--example", "arena", "--"])
-        .args(args.split_whitespace())
-        .args(
-            files
-                .iter()
-                .flat_map(|&(flag, path)| [Path::new(flag), path]),
-        )
-        .output()
-        .expect("cargo should start")
+    let files = files
+        .iter()
+        .flat_map(|&(flag, path)| [Path::new(flag), path]);
+    run("arena", args.split_whitespace().map(Path::new).chain(files))
 }
 
 fn report(args: &str) -> String {

@@ -1,14 +1,10 @@
 //! Runs the `doctor` example as a user does.
 
-use std::process::Command;
+use crate::run;
 
 #[test]
 fn it_reports_each_of_its_mistakes() {
-    let output = Command::new(env!("CARGO"))
-        .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
-        .args(["run", "--quiet", "--example", "doctor"])
-        .output()
-        .expect("cargo should start");
+    let output = run("doctor", [""; 0]);
     assert!(output.status.success(), "{output:?}");
     let report = String::from_utf8(output.stdout).unwrap();
     for finding in [
