@@ -4,6 +4,7 @@ mod enter;
 mod fetch;
 mod job;
 mod ready;
+mod rescue;
 mod resources;
 #[cfg(feature = "bevy_world_serialization")]
 mod restoring;
@@ -284,7 +285,7 @@ impl Record {
             || self.is_emptying
             || !self.emptying_sections.is_empty()
             || (self.memory.loaded && !self.memory.ready)
-            || (self.content.is_some() && next_missing(world, entity).is_some())
+            || (self.content.is_some() && missing(world, entity).next().is_some())
     }
 
     /// Forgets what was read. A large scene takes long to drop, so a task does that.
@@ -296,13 +297,14 @@ impl Record {
     }
 }
 
-/// The first section that is wanted and is not in the world.
-fn next_missing(world: &World, subscene: Entity) -> Option<u32> {
-    let on_request = world.get::<SubScene>(subscene)?.sections_on_request;
-    world
-        .get::<SubSceneSections>(subscene)?
-        .missing(on_request)
-        .next()
+/// The sections that are wanted and are not in the world, in order.
+fn missing(world: &World, subscene: Entity) -> impl Iterator<Item = u32> {
+    let parts = world
+        .get::<SubScene>(subscene)
+        .zip(world.get::<SubSceneSections>(subscene));
+    parts
+        .into_iter()
+        .flat_map(|(scene, sections)| sections.missing(scene.sections_on_request))
 }
 
 pub(crate) fn settings(world: &World) -> SubSceneSettings {

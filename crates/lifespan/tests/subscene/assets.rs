@@ -82,6 +82,20 @@ fn preloaded_assets_are_there_before_the_members_and_go_after_them() {
 }
 
 #[test]
+fn handles_and_preloaded_assets_come_back_with_a_save() {
+    let (mut game, folder) = with_assets(game());
+    std::fs::write(folder.path().join("spare.song"), "hum").unwrap();
+    let bar = SubScene::new(SceneSource::text(scene_text(&[RADIO]))).preload("spare.song");
+    let bar = game.subscene("bar", bar);
+    game.load(bar).unwrap();
+    let save = game.world().save_game().unwrap();
+    let songs = |world: &World| world.resource::<Assets<Song>>().len();
+    game.unload(bar).step_until(1000, |world| songs(world) == 0);
+    game.world_mut().restore_game(save.into());
+    game.step_until(1000, |world| songs(world) == 2);
+}
+
+#[test]
 fn assets_that_are_missing_or_out_of_reach_fail_the_load() {
     let (mut game, _folder) = with_assets(game());
     for (scene, kind) in [

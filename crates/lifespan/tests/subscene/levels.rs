@@ -125,6 +125,7 @@ fn a_persistent_entity_survives_with_its_subtree_wherever_it_was_attached() {
     let hero = world.spawn((member("hero"), Persistent)).id();
     assert_eq!(world.get(hero), Some(&ChildOf(root)));
     let bag = world.spawn((member("bag"), InLevel, ChildOf(hero))).id();
+    world.spawn((member("map"), ChildOf(hero), LinkedTo(tree)));
     world.spawn((member("ring"), Persistent, ChildOf(bag)));
     let branch = world.spawn(ChildOf(tree)).id();
     world.entity_mut(hero).insert(ChildOf(branch));

@@ -408,3 +408,15 @@ fn a_save_loads_in_plain_bevy() {
         (vec!["b", "a"], Some(&Score(7)))
     );
 }
+
+#[test]
+fn a_restore_ends_with_one_round_a_frame_while_gameplay_keeps_spawning() {
+    let mut game = new_process();
+    game.insert_resource(LifecycleSettings::default().with_max_rounds(1))
+        .add_systems(bevy_app::Update, |mut buffer: InstantiateCommands| {
+            buffer.spawn(Lifecycle::default());
+        });
+    game.world_mut()
+        .restore_game(played().world().save_game().unwrap().into());
+    assert!(game.step().find("héro").is_some());
+}

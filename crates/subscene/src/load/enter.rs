@@ -1,11 +1,12 @@
 //! From checked content into the world.
 
 use core::panic::AssertUnwindSafe;
+use std::collections::btree_map::Entry::Occupied;
 
 use bevy_ecs::prelude::*;
 use bevy_lifespan_core::{InitializeEntity, InitializeSubSceneEntity, internal::owned_by};
 
-use super::{Loader, Record, next_missing, resources, settings};
+use super::{Loader, Record, missing, resources, settings};
 use crate::{
     content::{Entry, Section},
     error::LoadError,
@@ -64,28 +65,16 @@ impl Loader {
         record: &mut Record,
         budget: &mut Budget,
     ) -> Result<(), LoadError> {
-        while !record.is_emptying && self.is_wanted(world, entity) {
-            let Some(index) = next_missing(world, entity) else {
-                let is_read = world
-                    .get::<SubSceneSections>(entity)
-                    .is_some_and(|s| s.is_loaded(0));
-                record.memory.loaded |= is_read;
-                record.memory.ever_loaded |= is_read;
-                record
-                    .content
-                    .take_if(|content| content.sections.is_empty());
-                break;
+        let can_enter =
+            |world: &World, record: &Record| !record.is_emptying && self.is_wanted(world, entity);
+        for index in missing(world, entity).collect::<Vec<_>>() {
+            let is_blocked = !can_enter(world, record) || record.emptying_sections.contains(&index);
+            let Some(content) = record.content.as_mut().filter(|_| !is_blocked) else {
+                return Ok(());
             };
-            let Some(content) = &mut record.content else {
-                break;
-            };
-            let enters = !record.emptying_sections.contains(&index)
-                && content
-                    .sections
-                    .get(&index)
-                    .is_some_and(|s| budget.admits(s.entities));
-            let Some(section) = enters.then(|| content.sections.remove(&index)).flatten() else {
-                break;
+            let section = match content.sections.entry(index) {
+                Occupied(section) if budget.admits(section.get().entities) => section.remove(),
+                _ => return Ok(()),
             };
             // Section 0 is first, and brings them.
             let claims = core::mem::take(&mut content.resources);
@@ -107,6 +96,16 @@ impl Loader {
             if let Some(mut sections) = world.get_mut::<SubSceneSections>(entity) {
                 sections.set_loaded(index, true);
             }
+        }
+        let is_read = world
+            .get::<SubSceneSections>(entity)
+            .is_some_and(|all| all.is_loaded(0));
+        if is_read && can_enter(world, record) {
+            record.memory.loaded = true;
+            record.memory.ever_loaded = true;
+            record
+                .content
+                .take_if(|content| content.sections.is_empty());
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use bevy_ecs::prelude::*;
 use bevy_lifespan_core::Enableable;
 
-use super::{LoadGate, Loader, Record, job::Job, resources, settings};
+use super::{LoadGate, Loader, Record, job::Job, missing, resources, settings};
 use crate::{
     content::Content,
     error::{LoadError, LoadErrorKind},
@@ -55,7 +55,7 @@ impl Loader {
             .take_if(|fetch| !fetch.source.is_same(&scene.source));
         let replaces =
             core::mem::take(&mut record.wants_reload) || outdated.is_some_and(|old| old.replaces);
-        if replaces || (record.fetch.is_none() && lacks_content(world, entity, record, scene)) {
+        if replaces || (record.fetch.is_none() && lacks_content(world, entity, record)) {
             record.fetch = Some(Fetch::start(world, entity, scene, replaces)?);
         }
         let Some(fetch) = record.fetch.as_mut().filter(|_| self.entry_follows) else {
@@ -139,10 +139,11 @@ impl Loader {
             }
         } else if !was_reload {
             // Or it would be read again in each frame.
-            while let Some(section) = super::next_missing(world, entity).filter(|&s| s != 0)
-                && let Some(mut sections) = world.get_mut::<SubSceneSections>(entity)
-            {
-                sections.release(section);
+            let unreadable: Vec<_> = missing(world, entity).collect();
+            if let Some(mut sections) = world.get_mut::<SubSceneSections>(entity) {
+                unreadable
+                    .into_iter()
+                    .for_each(|section| sections.release(section));
             }
         }
         self.later(move |world| {
@@ -159,18 +160,17 @@ impl Loader {
 }
 
 /// Entering uses a section's content up, so streaming it in again reads the source again.
-fn lacks_content(world: &World, entity: Entity, record: &Record, scene: &SubScene) -> bool {
+fn lacks_content(world: &World, entity: Entity, record: &Record) -> bool {
     let has = |section| {
         record
             .content
             .as_ref()
             .is_some_and(|c| c.sections.contains_key(&section))
     };
-    world
+    let is_unread = world
         .get::<SubSceneSections>(entity)
-        .is_some_and(|sections| {
-            sections.known.is_empty() || !sections.missing(scene.sections_on_request).all(has)
-        })
+        .is_some_and(|all| all.known.is_empty());
+    is_unread || !missing(world, entity).all(has)
 }
 
 impl Fetch {
@@ -279,7 +279,7 @@ fn check_nesting(world: &World, entity: Entity, source: &SceneSource) -> Result<
 
 #[cfg(feature = "bevy_asset")]
 impl HeldAssets {
-    fn start(world: &World, paths: &[String]) -> Result<Self, LoadError> {
+    pub fn start(world: &World, paths: &[String]) -> Result<Self, LoadError> {
         crate::assets::preload(world, paths).map(Self)
     }
 
@@ -292,7 +292,7 @@ impl HeldAssets {
 
 #[cfg(not(feature = "bevy_asset"))]
 impl HeldAssets {
-    fn start(_: &World, paths: &[String]) -> Result<Self, LoadError> {
+    pub fn start(_: &World, paths: &[String]) -> Result<Self, LoadError> {
         paths
             .is_empty()
             .then_some(Self())

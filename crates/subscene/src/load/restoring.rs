@@ -2,8 +2,8 @@
 
 use bevy_ecs::prelude::*;
 
-use super::Loader;
-use crate::{format::SubSceneMemory, membership::Memberships};
+use super::{Loader, fetch::HeldAssets};
+use crate::{format::SubSceneMemory, membership::Memberships, subscene::SubScene};
 
 impl Loader {
     /// Unloads `subscene` and keeps it from loading. Returns whether it is empty.
@@ -34,6 +34,10 @@ impl Loader {
                 record
                     .awaited
                     .add(world, world.resource::<Memberships>().all_members(entity));
+            }
+            // The restored members do not wait for these, so a failure is the server's to report.
+            if let Some(scene) = world.get::<SubScene>(entity).filter(|_| memory.loaded) {
+                record.assets = HeldAssets::start(world, &scene.preload).unwrap_or_default();
             }
             record.memory = memory;
             record.is_claimed = false;

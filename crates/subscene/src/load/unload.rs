@@ -2,14 +2,14 @@
 
 use bevy_ecs::{entity::EntityHashSet, prelude::*};
 use bevy_lifespan_core::{
-    DestroyEntity, DestroyReason, Enableable, Ghost, LinkedTo, WorldRole,
-    internal::{Sentence, Sentences, ShuttingDown, owned_by},
+    DestroyEntity, DestroyReason, Enableable, Ghost, WorldRole,
+    internal::{Sentence, Sentences, ShuttingDown},
 };
 
 use super::{Loader, Record, resources};
 use crate::{
     format::SubSceneMemory,
-    level::{self, Level, Persistent},
+    level::Level,
     membership::{InSubScene, Memberships},
     sections::SubSceneSections,
     subscene::LoadSubScene,
@@ -63,7 +63,7 @@ impl Loader {
         // Section 0 is last in the pass.
         let going: Vec<_> = sections.rev().filter(goes).collect();
         if is_dying(world, entity) {
-            self.rescue_persistent(world, &EntityHashSet::from([entity]));
+            self.rescue_persistent(world, &[entity]);
         }
         if !going.is_empty() {
             self.sentence_members(world, entity, &going);
@@ -88,7 +88,7 @@ impl Loader {
         }
         self.busy.insert(level);
         self.on_record(world, level, Self::step);
-        self.rescue_persistent(world, &EntityHashSet::from([level]));
+        self.rescue_persistent(world, &[level]);
         sentence(world, level, [level]);
     }
 
@@ -118,9 +118,7 @@ impl Loader {
         let order = inner.iter().rev().flatten().chain(&going[..own]);
 
         if !world.contains_resource::<ShuttingDown>() {
-            if self.persistent.iter(world).next().is_some() {
-                self.rescue_persistent(world, &going.iter().copied().collect());
-            }
+            self.rescue_persistent(world, &going);
             release_ghosts(world, &going);
         }
         // A rescued entity has left, and so have the members of a rescued subscene.
@@ -134,56 +132,6 @@ impl Loader {
         let order: Vec<_> = order.copied().filter(|&member| !stays(member)).collect();
         sentence(world, subscene, order);
     }
-
-    /// Frees each persistent entity, and what it owns, from the entities that are `going`.
-    fn rescue_persistent(&mut self, world: &mut World, going: &EntityHashSet) {
-        for entity in self.persistent.iter(world).collect::<Vec<_>>() {
-            let parent = world.get::<ChildOf>(entity).map(ChildOf::parent);
-            if parent.is_some_and(|parent| would_die(world, parent, going)) {
-                level::move_under_root(world, entity);
-            }
-            let owner = world.get::<LinkedTo>(entity).map(|link| link.0);
-            if owner.is_some_and(|owner| would_die(world, owner, going)) {
-                world.entity_mut(entity).remove::<LinkedTo>();
-            }
-            let mut seen = EntityHashSet::from([entity]);
-            let mut open = vec![entity];
-            while let Some(kept) = open.pop() {
-                open.extend(owned_by(world, kept).filter(|&owned| seen.insert(owned)));
-                if going.contains(&kept)
-                    && let Ok(mut kept) = world.get_entity_mut(kept)
-                {
-                    kept.remove::<InSubScene>();
-                }
-            }
-        }
-    }
-}
-
-/// Whether `entity`, or an owner of it, is `going` with no persistent entity in the way.
-fn would_die(world: &World, entity: Entity, going: &EntityHashSet) -> bool {
-    let mut seen = EntityHashSet::from([entity]);
-    let mut open = vec![(entity, false)];
-    let mut dies = false;
-    while let Some((entity, is_below_going)) = open.pop() {
-        if world.get::<Persistent>(entity).is_some() {
-            // All on this path is in its subtree, and survives with it.
-            dies &= !is_below_going;
-            continue;
-        }
-        let is_going = is_below_going || going.contains(&entity);
-        dies |= is_going;
-        let parent = world.get::<ChildOf>(entity).map(ChildOf::parent);
-        let owners = [parent, world.get::<LinkedTo>(entity).map(|link| link.0)];
-        open.extend(
-            owners
-                .into_iter()
-                .flatten()
-                .filter(|&e| seen.insert(e))
-                .map(|e| (e, is_going)),
-        );
-    }
-    dies
 }
 
 /// A ghost is the server's to end, so it only leaves the subscene.

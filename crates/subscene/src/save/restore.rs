@@ -27,7 +27,6 @@ struct Restore {
     job: Job<(SaveHeader, FileSection)>,
     /// Set once the file has passed every check. From then on the old entities go.
     save: Option<(SaveHeader, FileSection)>,
-    way_is_clear: bool,
 }
 
 impl Restores {
@@ -49,7 +48,6 @@ impl Restores {
             source,
             job,
             save: None,
-            way_is_clear: false,
         });
     }
 
@@ -68,17 +66,16 @@ impl Restores {
     }
 
     pub fn enter(loader: &mut Loader, world: &mut World) {
-        let oldest = world.get_resource::<Self>().and_then(|all| all.0.first());
-        if oldest.is_some_and(|restore| restore.way_is_clear)
-            && let Some(mut restore) = Self::take_oldest(world)
-        {
-            match (restore.check_target(world), restore.save.take()) {
-                (Ok(()), Some((header, save))) => {
-                    write(loader, world, restore.target, header, save)
-                }
-                (Err(error), _) => restore.fail(loader, error),
-                (Ok(()), None) => {}
-            }
+        let Some(mut restore) = Self::take_oldest(world) else {
+            return;
+        };
+        if let Err(error) = restore.check_target(world) {
+            return restore.fail(loader, error);
+        }
+        let target = restore.target;
+        match restore.save.take_if(|_| clear_way(loader, world, target)) {
+            Some((header, save)) => write(loader, world, target, header, save),
+            None => world.resource_mut::<Self>().0.insert(0, restore),
         }
     }
 
@@ -99,10 +96,7 @@ impl Restore {
             self.save = Some(result?);
         }
         if self.save.is_some() {
-            self.way_is_clear = match self.target {
-                Some(subscene) => loader.claim(world, subscene),
-                None => clear_game(world),
-            };
+            clear_way(loader, world, self.target);
         }
         Ok(())
     }
@@ -147,8 +141,11 @@ fn check_kind(
     Err(LoadError::new(LoadErrorKind::WrongFormat, cause))
 }
 
-/// Sentences all that a save would hold. Returns whether nothing of that is left.
-fn clear_game(world: &mut World) -> bool {
+/// Sentences all that a save of `target` would hold. Returns whether nothing of that is left.
+fn clear_way(loader: &mut Loader, world: &mut World, target: Option<Entity>) -> bool {
+    if let Some(subscene) = target {
+        return loader.claim(world, subscene);
+    }
     Levels::cancel_incoming(world);
     let mut old = select::game(world);
     if world.get_resource() == Some(&WorldRole::Client) {
