@@ -29,6 +29,10 @@ pub mod subscenes {}
 #[doc = include_str!("../docs/files.md")]
 pub mod files {}
 
+#[cfg(feature = "bevy_state")]
+#[doc = include_str!("../docs/engine.md")]
+pub mod engine {}
+
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 mod readme {}
