@@ -10,6 +10,9 @@ use bevy_app::App;
 use bevy_lifespan::{InspectExt, TracePlugin};
 use clap::Args;
 
+/// Each birth and each death is one event. A longer battle keeps its latest.
+const EVENTS: usize = 1_000_000;
+
 #[derive(Args, Debug)]
 pub struct Recording {
     /// Write the lifecycle trace as JSON, for Perfetto
@@ -36,7 +39,7 @@ impl Recording {
             checked.push(file);
         }
         if !checked.is_empty() {
-            app.add_plugins(TracePlugin::default());
+            app.add_plugins(TracePlugin::default().with_capacity(EVENTS));
         }
         Ok(())
     }

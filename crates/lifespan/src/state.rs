@@ -63,16 +63,31 @@ pub struct StateScopePlugin;
 impl Plugin for StateScopePlugin {
     fn build(&self, app: &mut App) {
         app.init_resource::<Scopes>();
+        join_transitions(app);
     }
 
-    // Bevy's `StatesPlugin` skips its own set-up if the schedule exists, so we must not make it.
     fn finish(&self, app: &mut App) {
-        if let Some(transitions) = app.get_schedule_mut(StateTransition) {
-            transitions.add_systems(
-                Scopes::follow_transitions
-                    .after(StateTransitionSystems::ExitSchedules)
-                    .before(StateTransitionSystems::TransitionSchedules),
-            );
-        }
+        join_transitions(app);
+    }
+}
+
+/// Bevy's `StatesPlugin` skips its own set-up if the schedule exists, so we wait for it to make it.
+fn join_transitions(app: &mut App) {
+    #[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
+    struct Joined;
+
+    if let Some(transitions) = app.get_schedule_mut(StateTransition)
+        && transitions
+            .graph()
+            .system_sets
+            .get_key(Joined.intern())
+            .is_none()
+    {
+        transitions.add_systems(
+            Scopes::follow_transitions
+                .in_set(Joined)
+                .after(StateTransitionSystems::ExitSchedules)
+                .before(StateTransitionSystems::TransitionSchedules),
+        );
     }
 }

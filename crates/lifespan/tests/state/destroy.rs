@@ -171,6 +171,19 @@ fn a_transition_from_before_the_first_scoped_entity_does_not_end_it() {
 }
 
 #[test]
+fn an_app_that_is_updated_without_being_finished_follows_its_states() {
+    let mut app = App::new();
+    app.add_plugins((StatesPlugin, LifecyclePlugins, logging));
+    let world = app.world_mut();
+    let button = world.spawn(DestroyOnExit(Screen::Menu)).id();
+    world
+        .resource_mut::<NextState<Screen>>()
+        .set(Screen::Playing);
+    app.update();
+    assert!(app.world().get_entity(button).is_err());
+}
+
+#[test]
 #[should_panic(expected = "Add `LifecyclePlugins`")]
 fn a_missing_plugin_is_named() {
     World::new().spawn(DestroyOnExit(Screen::Menu));

@@ -23,7 +23,7 @@ fn a_match_replaces_the_menu_and_leaves_nothing_behind() {
         assert_eq!(game.count::<InMatch>(), 0);
         assert_eq!(game.tally().score, 1);
         game.step_until("the banner", |game| game.banner_pixels() > 0);
-        game.assert_once_each();
+        game.assert_once_each().assert_no_findings();
     });
 }
 
