@@ -41,7 +41,9 @@ fn main() {
 
     println!("\nA race:");
     app.add_service(Audio::default());
-    step_until(&mut app, |world| count::<Audio>(world, |s| s.is_started()) == 1);
+    step_until(&mut app, |world| {
+        count::<Audio>(world, |s| s.is_started()) == 1
+    });
     let track = app.world_mut().spawn(track().load_at_start()).id();
     step_until(&mut app, |world| count::<Runner>(world, |_| true) == 1);
     step_until(&mut app, |world| count::<Runner>(world, |_| true) == 0);
@@ -119,7 +121,9 @@ impl Audio {
 #[behavior(service)]
 impl Audio {
     fn attached(&mut self, scope: CleanupScope) -> Attach<Self> {
-        scope.on_change(&self.volume, |In(volume)| println!("  audio: the volume is now {volume}"));
+        scope.on_change(&self.volume, |In(volume)| {
+            println!("  audio: the volume is now {volume}")
+        });
         scope.defer(|_| println!("  audio: the device is closed"));
         let read_bank = async { vec!["whistle", "thud"] };
         Attach::after(read_bank, |audio: &mut Self, sounds| {
@@ -176,7 +180,12 @@ struct HealthBar;
 
 #[behavior]
 impl HealthBar {
-    fn draw(&self, health: Ancestor<&Health>, camera: Res<CurrentCamera>, at: Query<&Position>) -> Result {
+    fn draw(
+        &self,
+        health: Ancestor<&Health>,
+        camera: Res<CurrentCamera>,
+        at: Query<&Position>,
+    ) -> Result {
         let seen_from = at.get(camera.entity())?.0;
         println!("  [{:<4}] seen from {seen_from}", "#".repeat(health.0));
         Ok(())

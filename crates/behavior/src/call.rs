@@ -92,29 +92,38 @@ pub(crate) fn stage_system<T: Behavior, D: OwnData, A: Argument>(
     plan: A::Plan,
     callback: impl Callback<T, D, A>,
 ) -> BoxedSystem {
-    let system =
-        move |both: StaticSystemParam<Overlap<Rows<T, D, &'static OnDuty<T>>, A::Bound, false>>,
-              params: StaticSystemParam<A::Param>,
-              handler: Option<Res<FallbackErrorHandler>>| {
-            let (mut rows, mut bound) = both.into_inner().into_inner();
-            let mut params = params.into_inner();
-            let handler = handler.as_deref().copied().unwrap_or_default().0;
-            rows.iter_mut()
-                .for_each(|(entity, behavior, behaviors, on_duty, own)| {
-                    if on_duty.0 < duty {
-                        return;
-                    }
-                    let caller = Caller { entity, behaviors };
-                    let reply = match A::fetch(plan, &mut params, &mut bound, caller) {
-                        Ok(arguments) => callback(behavior, D::shrink(own), arguments),
-                        Err(miss) => miss.into_reply(),
-                    };
-                    if let Reply::Failed(error) = reply {
-                        fail(handler, name, error);
-                    }
-                });
-        };
+    type Both<T, D, B> = Overlap<Rows<T, D, &'static OnDuty<T>>, B, false>;
+    let system = move |both: StaticSystemParam<Both<T, D, A::Bound>>,
+                       params: StaticSystemParam<A::Param>,
+                       duties: Query<&OnDuty<T>, With<T>>,
+                       handler: Option<Res<FallbackErrorHandler>>| {
+        let (mut rows, mut bound) = both.into_inner().into_inner();
+        let mut params = params.into_inner();
+        let handler = handler.as_deref().copied().unwrap_or_default().0;
+        let tests_rows = !all_on_duty(&duties, duty);
+        rows.iter_mut()
+            .for_each(|(entity, behavior, behaviors, on_duty, own)| {
+                // The compiler makes a second loop without this test, which can be vectorised.
+                if tests_rows && on_duty.0 < duty {
+                    return;
+                }
+                let caller = Caller { entity, behaviors };
+                let reply = match A::fetch(plan, &mut params, &mut bound, caller) {
+                    Ok(arguments) => callback(behavior, D::shrink(own), arguments),
+                    Err(miss) => miss.into_reply(),
+                };
+                if let Reply::Failed(error) = reply {
+                    fail(handler, name, error);
+                }
+            });
+    };
     Box::new(IntoSystem::into_system(system).with_name(name))
+}
+
+fn all_on_duty<T: Behavior>(duties: &Query<&OnDuty<T>, With<T>>, duty: Duty) -> bool {
+    // `all` would stop early, and so not vectorise.
+    let is_full = |table: &[OnDuty<T>]| table.iter().fold(true, |all, row| all & (row.0 >= duty));
+    (duties.contiguous_iter()).is_ok_and(|mut tables| tables.all(is_full))
 }
 
 impl Miss {

@@ -1,6 +1,7 @@
 //! Runs the examples as a user does.
 
 mod arena;
+mod behaviors;
 mod doctor;
 mod scenes;
 
