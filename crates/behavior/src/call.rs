@@ -108,12 +108,14 @@ pub(crate) fn stage_system<T: Behavior, D: OwnData, A: Argument>(
                     return;
                 }
                 let caller = Caller { entity, behaviors };
-                let reply = match A::fetch(plan, &mut params, &mut bound, caller) {
-                    Ok(arguments) => callback(behavior, D::shrink(own), arguments),
-                    Err(miss) => miss.into_reply(),
-                };
-                if let Reply::Failed(error) = reply {
-                    fail(handler, name, error);
+                // All but success stays out of line, or the loop's body is too large to inline.
+                match A::fetch(plan, &mut params, &mut bound, caller) {
+                    Ok(arguments) => match callback(behavior, D::shrink(own), arguments) {
+                        // It holds nothing, and dropping it would be a call.
+                        done @ Reply::Done => core::mem::forget(done),
+                        reply => report_reply(handler, name, reply),
+                    },
+                    Err(miss) => report_miss(handler, name, miss),
                 }
             });
     };
@@ -134,6 +136,20 @@ impl Miss {
             Self::Param(error) if error.skipped => Reply::Done,
             Self::Param(error) => Reply::Failed((*error).into()),
         }
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn report_miss(handler: ErrorHandler, name: &'static str, miss: Miss) {
+    report_reply(handler, name, miss.into_reply());
+}
+
+#[cold]
+#[inline(never)]
+fn report_reply(handler: ErrorHandler, name: &'static str, reply: Reply) {
+    if let Reply::Failed(error) = reply {
+        fail(handler, name, error);
     }
 }
 

@@ -42,6 +42,12 @@ pub enum Miss {
     Param(Box<SystemParamValidationError>),
 }
 
+#[cold]
+#[inline(never)]
+fn boxed(error: &SystemParamValidationError) -> Box<SystemParamValidationError> {
+    Box::new(error.clone())
+}
+
 /// An argument of a callback that is not a component of its own entity.
 #[diagnostic::on_unimplemented(message = "`{Self}` cannot be an argument of a callback")]
 pub trait Argument: 'static {
@@ -80,7 +86,7 @@ macro_rules! argument {
                 $declare
             }
 
-            #[inline]
+            #[inline(always)]
             fn fetch<'a>(
                 $p: Self::Plan,
                 $params: &'a mut SystemParamItem<Self::Param>,
@@ -123,7 +129,7 @@ argument! {
     [P: SystemParam + 'static] Fresh<P> => SystemParamItem<'a, 'a, P>;
     Param = ParamSet<'static, 'static, (Checked<P>,)>, Bound = (), Plan = ();
     declare |_| {};
-    fetch |(), param, _, _| param.p0().map_err(|error| Miss::Param(Box::new(error)))
+    fetch |(), param, _, _| param.p0().map_err(|error| Miss::Param(boxed(&error)))
 }
 
 argument! {
@@ -132,7 +138,7 @@ argument! {
     declare |_| {};
     fetch |(), param, _, _| match param {
         Ok(resource) => Ok(Res::clone(resource)),
-        Err(error) => Err(Miss::Param(Box::new(error.clone()))),
+        Err(error) => Err(Miss::Param(boxed(error))),
     }
 }
 
