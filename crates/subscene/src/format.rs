@@ -38,6 +38,12 @@ pub(crate) struct SubSceneMemory {
     pub anchors: Anchors,
     /// The type paths of the resources that it added, which go when it unloads.
     pub resources: Vec<String>,
+    /// Whether all members must go before anything enters.
+    #[reflect(default)]
+    pub emptying: bool,
+    /// Released sections whose members have yet to go.
+    #[reflect(default)]
+    pub emptying_sections: Vec<u32>,
 }
 
 impl bevy_ecs::entity::MapEntities for SubSceneMemory {

@@ -55,10 +55,6 @@ pub(crate) struct Record {
     content: Option<Content>,
     assets: fetch::HeldAssets,
     error: Option<LoadError>,
-    /// Whether all members must go before anything enters.
-    is_emptying: bool,
-    /// Released sections whose members have yet to go.
-    emptying_sections: Vec<u32>,
     /// Whether a restore has claimed it, so that it must not load its own source.
     is_claimed: bool,
     wants_reload: bool,
@@ -208,7 +204,7 @@ impl Loader {
         let mut record = self.records.remove(&entity).unwrap_or_default();
         work(self, world, entity, &mut record);
         self.publish(world, entity, &mut record);
-        if record.is_emptying || record.is_claimed || world.get::<SubScene>(entity).is_some() {
+        if record.memory.emptying || record.is_claimed || world.get::<SubScene>(entity).is_some() {
             self.records.insert(entity, record);
         }
     }
@@ -243,7 +239,7 @@ impl Loader {
     fn publish(&mut self, world: &mut World, entity: Entity, record: &mut Record) {
         let scene = world.get::<SubScene>(entity);
         let is_wanted = self.is_wanted(world, entity) && !record.is_claimed;
-        let state = if record.is_emptying {
+        let state = if record.memory.emptying {
             SubSceneState::Unloading
         } else if let Some(error) = &record.error {
             SubSceneState::Failed(error.clone())
@@ -282,8 +278,8 @@ impl Loader {
 impl Record {
     fn is_busy(&self, world: &World, entity: Entity) -> bool {
         self.fetch.is_some()
-            || self.is_emptying
-            || !self.emptying_sections.is_empty()
+            || self.memory.emptying
+            || !self.memory.emptying_sections.is_empty()
             || (self.memory.loaded && !self.memory.ready)
             || (self.content.is_some() && missing(world, entity).next().is_some())
     }

@@ -89,7 +89,6 @@ fn the_library_agrees_with_the_model() {
 }
 
 /// Too long a sequence for chance to find soon.
-#[ignore = "a save does not record that an unload has begun"]
 #[test]
 fn a_save_taken_while_a_restored_subscene_empties() {
     use Operation::{Frame, Load, Restore, Save};

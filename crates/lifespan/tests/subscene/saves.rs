@@ -420,3 +420,13 @@ fn a_restore_ends_with_one_round_a_frame_while_gameplay_keeps_spawning() {
         .restore_game(played().world().save_game().unwrap().into());
     assert!(game.step().find("héro").is_some());
 }
+
+#[test]
+fn members_whose_subscene_was_just_despawned_are_unloaded_after_the_restore() {
+    let mut game = new_process();
+    let cellar = game.subscene("cellar", SceneSource::named("cellar"));
+    game.load(cellar).unwrap();
+    game.world_mut().despawn(cellar);
+    let save = game.world().save_game().unwrap();
+    assert_eq!(restored_from(save.into()).log(), ["-rat (scene unload)"]);
+}

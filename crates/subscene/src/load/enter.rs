@@ -65,10 +65,12 @@ impl Loader {
         record: &mut Record,
         budget: &mut Budget,
     ) -> Result<(), LoadError> {
-        let can_enter =
-            |world: &World, record: &Record| !record.is_emptying && self.is_wanted(world, entity);
+        let can_enter = |world: &World, record: &Record| {
+            !record.memory.emptying && self.is_wanted(world, entity)
+        };
         for index in missing(world, entity).collect::<Vec<_>>() {
-            let is_blocked = !can_enter(world, record) || record.emptying_sections.contains(&index);
+            let is_blocked =
+                !can_enter(world, record) || record.memory.emptying_sections.contains(&index);
             let Some(content) = record.content.as_mut().filter(|_| !is_blocked) else {
                 return Ok(());
             };

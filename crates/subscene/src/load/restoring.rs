@@ -15,7 +15,7 @@ impl Loader {
         });
         self.records
             .get(&subscene)
-            .is_none_or(|record| !record.is_emptying)
+            .is_none_or(|record| !record.memory.emptying)
     }
 
     /// Lets a claimed subscene follow its own flags again.

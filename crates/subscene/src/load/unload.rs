@@ -29,7 +29,8 @@ fn is_ghost(world: &World, entity: Entity) -> bool {
 impl Record {
     /// Counts the subscene as not loaded from here on. Its members go in the next destroy step.
     pub(super) fn begin_emptying(&mut self, world: &mut World, entity: Entity) {
-        self.is_emptying |= self.memory.loaded
+        let emptying = self.memory.emptying
+            || self.memory.loaded
             || !self.memory.resources.is_empty()
             || world
                 .resource::<Memberships>()
@@ -37,6 +38,7 @@ impl Record {
                 .next()
                 .is_some();
         self.memory = SubSceneMemory {
+            emptying,
             ever_loaded: self.memory.ever_loaded,
             resources: core::mem::take(&mut self.memory.resources),
             ..SubSceneMemory::default()
@@ -56,8 +58,8 @@ impl Loader {
         let released = release_sections(world, entity);
         let sections = world.resource::<Memberships>().sections(entity);
         let goes = |section: &u32| {
-            record.is_emptying
-                || record.emptying_sections.contains(section)
+            record.memory.emptying
+                || record.memory.emptying_sections.contains(section)
                 || released.contains(section)
         };
         // Section 0 is last in the pass.
@@ -67,15 +69,15 @@ impl Loader {
         }
         if !going.is_empty() {
             self.sentence_members(world, entity, &going);
-        } else if core::mem::take(&mut record.is_emptying) {
+        } else if core::mem::take(&mut record.memory.emptying) {
             for type_path in record.memory.resources.drain(..) {
                 resources::remove(world, &type_path);
             }
         }
-        if !record.is_emptying && record.content.is_none() && !record.memory.loaded {
+        if !record.memory.emptying && record.content.is_none() && !record.memory.loaded {
             record.assets = Default::default();
         }
-        record.emptying_sections = going;
+        record.memory.emptying_sections = going;
         if world.contains_resource::<ShuttingDown>() && world.get::<Level>(entity).is_some() {
             sentence(world, entity, [entity]);
         }

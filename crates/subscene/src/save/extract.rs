@@ -178,6 +178,7 @@ impl Extractor<'_> {
 
         let root = self.world.get_resource::<Levels>().map(Levels::scene_root);
         let mut names_outside = false;
+        let cut_before = self.cut_references;
         map_entities(component, &mut *copy, |named| {
             if self.saved.contains(&named) {
                 return named;
@@ -194,7 +195,8 @@ impl Extractor<'_> {
             _ if !names_outside => true,
             Role::List(_) => drop_placeholders(&mut *copy),
             Role::Link(_) => false,
-            _ => !copy.is::<InSubScene>(),
+            // A member of a subscene that is gone stays one, so that it is still unloaded.
+            _ => !copy.is::<InSubScene>() || self.cut_references == cut_before,
         };
         Ok(is_kept.then(|| copy.into_partial_reflect()))
     }
