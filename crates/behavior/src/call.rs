@@ -12,8 +12,8 @@ use bevy_ecs::{
 };
 use bevy_utils::prelude::DebugName;
 
-pub use argument::{Argument, Fresh, Shared, SlotId};
-use argument::{Caller, Miss};
+pub use argument::{Argument, Fresh, Shared, SlotId, is_argument, is_system_param};
+use argument::{Caller, Checked, Miss};
 use overlap::Overlap;
 
 use crate::{
@@ -51,7 +51,9 @@ pub(crate) struct Batch {
 
 pub(crate) type BatchSystem = BoxedSystem<InMut<'static, Batch>>;
 
-type Rows<T, D, X> = Query<'static, 'static, (Entity, &'static mut T, &'static Behaviors, X, D)>;
+/// `Option` lets the compiler drop the read of each row's entity where no binding needs it.
+type Row<T, D, X> = (Option<Entity>, &'static mut T, &'static Behaviors, X, D);
+type Rows<T, D, X> = Query<'static, 'static, Row<T, D, X>>;
 
 /// Calls `callback` for the entities of a batch, hidden ones too, in the batch's order.
 pub(crate) fn batch_system<T: Behavior, D: OwnData, A: Argument>(
@@ -61,25 +63,23 @@ pub(crate) fn batch_system<T: Behavior, D: OwnData, A: Argument>(
 ) -> BatchSystem {
     let system = move |InMut(batch): InMut<Batch>,
                        both: StaticSystemParam<Overlap<Rows<T, D, ()>, A::Bound, true>>,
-                       params: StaticSystemParam<A::Param>| {
+                       params: StaticSystemParam<Checked<A::Param>>| {
         let (mut rows, mut bound) = both.into_inner().into_inner();
         let mut params = params.into_inner();
         for &entity in &batch.entities {
             let call = || {
-                let Ok((_, behavior, behaviors, (), own)) = rows.get_mut(entity) else {
-                    return Reply::NotCalled;
-                };
-                let caller = Caller { entity, behaviors };
-                match A::fetch(plan, &mut params, &mut bound, caller) {
-                    Ok(arguments) => callback(behavior, D::shrink(own), arguments),
-                    Err(miss) => miss.into_reply(),
-                }
+                let (entity, behavior, behaviors, (), own) =
+                    rows.get_mut(entity).map_err(|_| Miss::Binding)?;
+                let params = params.as_mut().map_err(|error| Miss::param(error))?;
+                let arguments = A::fetch(plan, params, &mut bound, Caller { entity, behaviors })?;
+                Ok(callback(behavior, D::shrink(own), arguments))
             };
             // A panic must not leave the rest of the batch between two states.
-            let reply = std::panic::catch_unwind(core::panic::AssertUnwindSafe(call));
-            batch
-                .replies
-                .push(reply.unwrap_or_else(|payload| panicked(name, payload)));
+            let reply = match std::panic::catch_unwind(core::panic::AssertUnwindSafe(call)) {
+                Ok(called) => called.unwrap_or_else(Miss::into_reply),
+                Err(payload) => panicked(name, payload),
+            };
+            batch.replies.push(reply);
         }
     };
     Box::new(IntoSystem::into_system(system).with_name(name))
@@ -94,22 +94,22 @@ pub(crate) fn stage_system<T: Behavior, D: OwnData, A: Argument>(
 ) -> BoxedSystem {
     type Both<T, D, B> = Overlap<Rows<T, D, &'static OnDuty<T>>, B, false>;
     let system = move |both: StaticSystemParam<Both<T, D, A::Bound>>,
-                       params: StaticSystemParam<A::Param>,
-                       duties: Query<&OnDuty<T>, With<T>>,
+                       params: StaticSystemParam<Checked<A::Param>>,
                        handler: Option<Res<FallbackErrorHandler>>| {
         let (mut rows, mut bound) = both.into_inner().into_inner();
-        let mut params = params.into_inner();
         let handler = handler.as_deref().copied().unwrap_or_default().0;
-        let tests_rows = !all_on_duty(&duties, duty);
+        let mut params = match params.into_inner() {
+            Ok(params) => params,
+            Err(_) if rows.iter_mut().all(|row| row.3.0 < duty) => return,
+            Err(error) => return report_miss(handler, name, Miss::param(&error)),
+        };
         rows.iter_mut()
             .for_each(|(entity, behavior, behaviors, on_duty, own)| {
-                // The compiler makes a second loop without this test, which can be vectorised.
-                if tests_rows && on_duty.0 < duty {
+                if on_duty.0 < duty {
                     return;
                 }
-                let caller = Caller { entity, behaviors };
-                // All but success stays out of line, or the loop's body is too large to inline.
-                match A::fetch(plan, &mut params, &mut bound, caller) {
+                // All but success stays out of line, or the body is too large to inline.
+                match A::fetch(plan, &mut params, &mut bound, Caller { entity, behaviors }) {
                     Ok(arguments) => match callback(behavior, D::shrink(own), arguments) {
                         // It holds nothing, and dropping it would be a call.
                         done @ Reply::Done => core::mem::forget(done),
@@ -120,12 +120,6 @@ pub(crate) fn stage_system<T: Behavior, D: OwnData, A: Argument>(
             });
     };
     Box::new(IntoSystem::into_system(system).with_name(name))
-}
-
-fn all_on_duty<T: Behavior>(duties: &Query<&OnDuty<T>, With<T>>, duty: Duty) -> bool {
-    // `all` would stop early, and so not vectorise.
-    let is_full = |table: &[OnDuty<T>]| table.iter().fold(true, |all, row| all & (row.0 >= duty));
-    (duties.contiguous_iter()).is_ok_and(|mut tables| tables.all(is_full))
 }
 
 impl Miss {

@@ -55,7 +55,7 @@ pub mod expansion {
     pub use crate::{
         attach::{AttachOutcome, Outcome},
         behavior::{Behavior, Kind, Options, SceneManagerBehavior, ServiceBehavior, Step},
-        call::{Fresh, Shared},
+        call::{Fresh, Shared, is_argument, is_system_param},
         describe::{Description, FlagProbe, ReflectedFlag, UnreflectedFlag},
         stage::Stage,
         unregistered::Declared,

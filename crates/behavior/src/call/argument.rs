@@ -17,7 +17,7 @@ use crate::{
 /// The element whose callback is about to run.
 #[derive(Clone, Copy)]
 pub struct Caller<'a> {
-    pub(super) entity: Entity,
+    pub(super) entity: Option<Entity>,
     pub(super) behaviors: &'a Behaviors,
 }
 
@@ -28,11 +28,10 @@ pub struct SlotId(pub(crate) ComponentId, pub(crate) usize);
 impl<'a> Caller<'a> {
     fn link(self, SlotId(behavior, index): SlotId) -> Option<&'a Link> {
         let link = self.behaviors.by_id(behavior)?.links.get(index)?;
+        let own = self.entity?;
         // `Overlap` is sound because of this. The resolver never makes such a link, but users can
         // move a `Behaviors` to another entity.
-        link.iter()
-            .all(|other| other != self.entity)
-            .then_some(link)
+        link.iter().all(|other| other != own).then_some(link)
     }
 }
 
@@ -42,10 +41,12 @@ pub enum Miss {
     Param(Box<SystemParamValidationError>),
 }
 
-#[cold]
-#[inline(never)]
-fn boxed(error: &SystemParamValidationError) -> Box<SystemParamValidationError> {
-    Box::new(error.clone())
+impl Miss {
+    #[cold]
+    #[inline(never)]
+    pub(super) fn param(error: &SystemParamValidationError) -> Self {
+        Self::Param(Box::new(error.clone()))
+    }
 }
 
 /// An argument of a callback that is not a component of its own entity.
@@ -123,23 +124,20 @@ pub struct Fresh<P>(PhantomData<P>);
 pub struct Shared<P>(PhantomData<P>);
 
 /// Fails only when an element needs it, and not for a type that has none.
-type Checked<P> = Result<P, SystemParamValidationError>;
+pub(super) type Checked<P> = Result<P, SystemParamValidationError>;
 
 argument! {
     [P: SystemParam + 'static] Fresh<P> => SystemParamItem<'a, 'a, P>;
     Param = ParamSet<'static, 'static, (Checked<P>,)>, Bound = (), Plan = ();
     declare |_| {};
-    fetch |(), param, _, _| param.p0().map_err(|error| Miss::Param(boxed(&error)))
+    fetch |(), param, _, _| param.p0().map_err(|error| Miss::param(&error))
 }
 
 argument! {
     [R: Resource] Shared<Res<'static, R>> => Res<'a, R>;
-    Param = Checked<Res<'static, R>>, Bound = (), Plan = ();
+    Param = Res<'static, R>, Bound = (), Plan = ();
     declare |_| {};
-    fetch |(), param, _, _| match param {
-        Ok(resource) => Ok(Res::clone(resource)),
-        Err(error) => Err(Miss::Param(boxed(error))),
-    }
+    fetch |(), resource, _, _| Ok(Res::clone(resource))
 }
 
 argument! {
@@ -206,3 +204,9 @@ argument! {
         if all.is_empty() { Err(Miss::Binding) } else { Ok(AtLeastOne(all)) }
     }
 }
+
+/// Gives an argument that is no system parameter an error at its own type.
+pub fn is_system_param<P: SystemParam>() {}
+
+/// Gives a binding that cannot be one an error at its own type.
+pub fn is_argument<A: Argument>() {}

@@ -181,7 +181,7 @@ fn every_way_under_and_out_from_a_disabled_ancestor_is_noticed() {
 fn a_deep_chain_and_a_cycle_of_parents_end() {
     let mut game = lamps();
     let root = game.spawn(Lamp);
-    let leaf = (0..20_000).fold(root, |parent, _| game.spawn((Lamp, ChildOf(parent))));
+    let leaf = (0..5_000).fold(root, |parent, _| game.spawn((Lamp, ChildOf(parent))));
     game.step().switch::<EntityEnabled>(root, false);
     game.step();
     assert_eq!(

@@ -99,7 +99,8 @@ impl<'a> Callback<'a> {
         let (mut own_types, mut own_names) = (quote!(()), quote!(()));
         let (mut other_types, mut other_names) = (quote!(()), quote!(()));
         let mut values = Vec::new();
-        let mut required = Vec::new();
+        let mut required = Vec::<&Type>::new();
+        let mut checks = Vec::new();
         for (index, (ty, source)) in self.arguments.iter().enumerate() {
             let span = ty.span();
             let name = format_ident!(
@@ -117,6 +118,11 @@ impl<'a> Callback<'a> {
                     Pass::OptionalMutable => value = quote!(#name.map(|item| item.into_inner())),
                 }
             } else {
+                let check = match source {
+                    Source::Binding | Source::Scope => quote_spanned!(span=> is_argument),
+                    _ => quote_spanned!(span=> is_system_param),
+                };
+                checks.push(quote!(#private::#check::<#ty>();));
                 let ty = match source {
                     Source::Binding | Source::Scope => ty.to_token_stream(),
                     Source::Resource => quote_spanned!(span=> #private::Shared<#ty>),
@@ -153,10 +159,10 @@ impl<'a> Callback<'a> {
         );
         let label = format!("{}::{name}", behavior.to_token_stream()).replace(' ', "");
         let conditions = (self.method.attrs.iter()).filter(|attr| attr.path().is_ident("cfg"));
-        let required: Vec<&Type> = required;
         quote! {
             #(#conditions)*
             {
+                #(#checks)*
                 description.#add::<#own_types, #other_types>(
                     #private::#family::#variant,
                     #label,
