@@ -16,6 +16,8 @@ mod pass;
 mod pause;
 mod phases;
 mod prefab;
+mod prefetch;
+mod rows;
 mod setup;
 mod stats;
 mod timer;

@@ -19,14 +19,15 @@ pub use par_iter::PassParIter;
 pub use query::PassQuery;
 pub(crate) use {scan::FlagScan, slot::PassSlot};
 
-/// Work lists keep at most this much room between passes, so one burst is not paid for forever.
+/// A work list that has grown past this is given back, so one burst is not paid for forever.
 const KEPT_CAPACITY: usize = 1 << 14;
 
 /// Empties a scratch list.
 pub(crate) fn recycle<T>(list: &mut Vec<T>) {
-    let recent_need = list.len().min(4 * KEPT_CAPACITY) * 2;
+    if list.capacity() > KEPT_CAPACITY {
+        *list = Vec::new();
+    }
     list.clear();
-    list.shrink_to(recent_need.max(KEPT_CAPACITY));
 }
 
 /// A group that runs in passes. The two that exist are the only ones.

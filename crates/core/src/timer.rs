@@ -1,6 +1,6 @@
 //! Destruction after a time.
 
-use core::{any::type_name, marker::PhantomData};
+use core::{any::type_name, marker::PhantomData, panic::Location};
 
 use bevy_app::{App, Plugin};
 use bevy_ecs::{
@@ -19,11 +19,9 @@ use crate::{
     hidden,
     order::OrderLast,
     pause::{IgnorePause, PauseGame},
+    rows::{self, CHUNK},
     setup::Installed,
 };
-
-/// Rows counted at once, so that the loop vectorises.
-const CHUNK: usize = 64;
 
 /// A component that is one `f32`: the seconds that its entity has left.
 ///
@@ -176,7 +174,7 @@ impl<T: Countdown> Countdowns<'_, '_, T> {
         }
         // A sparse `T`, or a sparse disabling component, leaves no slices to walk.
         for (mut timer, mut flag) in &mut self.timers {
-            if count_down(&mut *timer, seconds) && !flag.is_enabled() {
+            if count_down(&mut *timer, seconds) == 0.0 && !flag.is_enabled() {
                 flag.mark(DestroyReason::Timer);
             }
         }
@@ -184,45 +182,57 @@ impl<T: Countdown> Countdowns<'_, '_, T> {
 }
 
 fn tick_slice<T: Countdown>(
-    mut timers: ContiguousMut<T>,
+    timers: ContiguousMut<T>,
     mut flags: ContiguousMut<DestroyEntity>,
     seconds: f32,
 ) {
-    timers.mark_all_as_changed();
-    let mut tick_chunk = |first: usize, chunk: &mut [T]| {
-        if chunk
-            .iter_mut()
-            .fold(false, |any, timer| any | count_down(timer, seconds))
-        {
-            mark_expired(chunk, first, &mut flags);
-        }
-    };
-    let (chunks, rest) = timers.bypass_change_detection().as_chunks_mut::<CHUNK>();
-    for (index, chunk) in chunks.iter_mut().enumerate() {
-        tick_chunk(index * CHUNK, chunk);
+    // The change ticks are written along with the values, which is faster than a pass of their
+    // own. Marking the first row in Bevy's way also marks the column, if it has a summary.
+    let (timers, mut ticks) = ContiguousMut::bypass_change_detection_split(timers);
+    let first_row = 0..u32::from(!timers.is_empty());
+    ticks.reborrow().slice(first_row).mark_all_as_changed();
+    ticks.changed_by_mut().map(|by| by.fill(Location::caller()));
+    let now = ticks.this_run();
+
+    let (chunks, rest) = timers.as_chunks_mut::<CHUNK>();
+    let (changed, rest_changed) = ticks.changed_mut().as_chunks_mut::<CHUNK>();
+    for (index, (chunk, changed)) in chunks.iter_mut().zip(changed).enumerate() {
+        changed.fill(now);
+        tick_chunk(chunk, index * CHUNK, &mut flags, seconds);
     }
-    tick_chunk(chunks.len() * CHUNK, rest);
+    rest_changed.fill(now);
+    tick_chunk(rest, chunks.len() * CHUNK, &mut flags, seconds);
 }
 
-/// Returns whether the timer has run out.
-#[inline]
-fn count_down<T: Countdown>(timer: &mut T, seconds: f32) -> bool {
-    let left = timer.remaining() - seconds;
-    let is_running = left > 0.0;
-    timer.set_remaining(if is_running { left } else { 0.0 });
-    !is_running
-}
-
-#[inline(never)]
-fn mark_expired<T: Countdown>(
-    timers: &[T],
+/// Inlined, so that the loops over a whole chunk have a known length.
+#[inline(always)]
+fn tick_chunk<T: Countdown>(
+    timers: &mut [T],
     first: usize,
     flags: &mut ContiguousMut<DestroyEntity>,
+    seconds: f32,
 ) {
-    for (row, timer) in (first..).zip(timers) {
-        if timer.remaining() == 0.0 && !flags[row].is_enabled() {
+    // Of the times that can be left, only zero borrows into the sign bit. This vectorises better
+    // than a comparison.
+    let borrows = timers.iter_mut().fold(0, |all, timer| {
+        all | count_down(timer, seconds).to_bits().wrapping_sub(1)
+    });
+    if borrows.cast_signed() >= 0 {
+        return;
+    }
+    for row in rows::matching(timers, |timer| timer.remaining() == 0.0).map(|row| first + row) {
+        if !flags[row].is_enabled() {
             // A slice of one, so that only this row shows as changed.
             flags.reborrow().slice(row as u32..row as u32 + 1)[0].mark(DestroyReason::Timer);
         }
     }
+}
+
+/// Returns the time that is left: positive, or exactly zero.
+#[inline]
+fn count_down<T: Countdown>(timer: &mut T, seconds: f32) -> f32 {
+    let left = timer.remaining() - seconds;
+    let left = if left > 0.0 { left } else { 0.0 };
+    timer.set_remaining(left);
+    left
 }

@@ -28,6 +28,12 @@ pub struct SortKey {
     bits: u64,
 }
 
+impl SortKey {
+    pub(super) fn rank(self) -> u128 {
+        u128::from(self.is_non_negative) << u64::BITS | u128::from(self.bits)
+    }
+}
+
 impl From<u64> for SortKey {
     fn from(bits: u64) -> Self {
         Self {

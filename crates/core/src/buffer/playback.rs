@@ -3,7 +3,10 @@ use core::panic::AssertUnwindSafe;
 use bevy_ecs::prelude::*;
 
 use super::{PhaseWriter, Placeholders, Target, placeholder::TargetKind};
-use crate::contain::report;
+use crate::{
+    contain::report,
+    prefetch::{self, BLOCK},
+};
 
 const WHAT: &str = "a phase command";
 
@@ -42,14 +45,23 @@ impl<'w> Playback<'w> {
         let mut order = Vec::with_capacity(writers.iter().map(|w| w.segments.len()).sum());
         for (writer, recorded) in (0u32..).zip(&*writers) {
             let segments = (0u32..).zip(&recorded.segments);
-            order.extend(segments.map(|(at, segment)| (segment.key, segment.number, writer, at)));
+            order.extend(segments.map(|(at, segment)| (segment.rank(), writer, at)));
         }
-        // Each thread's keys tend to ascend already, which the stable sort makes use of.
-        order.sort_by_key(|&(key, number, ..)| (key, number));
-        for same_key in order.chunk_by(|a, b| a.0 == b.0) {
-            self.placeholders.begin_key(writers[0].run());
-            for &(.., writer, segment) in same_key {
-                writers[writer as usize].play_segment(segment as usize, self);
+        order.sort_unstable_by_key(|&(rank, ..)| rank);
+        let mut last_key = None;
+        for block in order.chunks(BLOCK) {
+            // The order of the keys is seldom that of the rows.
+            let moved = block.iter().filter_map(|&(_, writer, segment)| {
+                writers[writer as usize].segments[segment as usize].moves
+            });
+            prefetch::removals(self.world, moved);
+            for &(_, writer, segment) in block {
+                let writer = &mut writers[writer as usize];
+                let key = writer.segments[segment as usize].key;
+                if last_key.replace(key) != Some(key) {
+                    self.placeholders.begin_key(writer.run());
+                }
+                writer.play_segment(segment as usize, self);
             }
         }
     }

@@ -3,7 +3,9 @@ use core::any::{Any, TypeId};
 use bevy_ecs::{bundle::NoBundleEffect, prelude::*};
 use bevy_platform::cell::SyncCell;
 
-use super::{Placeholder, Placeholders, SortKey, Target, playback::Playback};
+use super::{
+    Placeholder, Placeholders, SortKey, Target, placeholder::TargetKind, playback::Playback,
+};
 use crate::enableable::Enableable;
 
 /// Records commands for a phase buffer. They take effect when the buffer plays.
@@ -24,7 +26,16 @@ pub(super) struct Segment {
     pub key: Option<SortKey>,
     /// Counts the segments of one system run, across its threads.
     pub number: u32,
-    first_op: usize,
+    first_op: u32,
+    /// An entity that it is likely to move to another table.
+    pub moves: Option<Entity>,
+}
+
+impl Segment {
+    /// Its key and then its number, as one integer, so that comparing two takes no branch.
+    pub fn rank(&self) -> u128 {
+        self.key.map_or(0, |key| key.rank() + 1) << u32::BITS | u128::from(self.number)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -76,7 +87,7 @@ impl PhaseWriter {
 
     /// Inserts components, replacing those that are there.
     pub fn insert(&mut self, target: impl Into<Target>, bundle: impl Bundle) {
-        self.record_on(target, move |mut entity| {
+        self.record_move(target.into(), move |mut entity| {
             entity.insert(bundle);
         });
     }
@@ -99,7 +110,7 @@ impl PhaseWriter {
 
     /// Removes the components of `B` that are there.
     pub fn remove<B: Bundle>(&mut self, target: impl Into<Target>) {
-        self.record_on(target, |mut entity| {
+        self.record_move(target.into(), |mut entity| {
             entity.remove::<B>();
         });
     }
@@ -145,6 +156,17 @@ impl PhaseWriter {
                 flag.set_enabled(enabled);
             }
         });
+    }
+
+    fn record_move(
+        &mut self,
+        target: Target,
+        change: impl FnOnce(EntityWorldMut) + Send + 'static,
+    ) {
+        self.record_on(target, change);
+        if let (Some(segment), TargetKind::Entity(entity)) = (self.segments.last_mut(), target.0) {
+            segment.moves = Some(entity);
+        }
     }
 
     /// Records a change to one entity.
@@ -223,19 +245,21 @@ impl PhaseWriter {
     }
 
     pub(super) fn begin_segment(&mut self, key: Option<SortKey>, number: u32) {
-        let first_op = self.ops.len();
+        let first_op = self.ops.len() as u32;
         self.segments.pop_if(|last| last.first_op == first_op);
         self.segments.push(Segment {
             key,
             number,
             first_op,
+            moves: None,
         });
         self.spawns_in_segment = 0;
     }
 
     pub(super) fn play_segment(&mut self, segment: usize, playback: &mut Playback) {
-        let start = self.segments[segment].first_op;
-        let end = (self.segments.get(segment + 1)).map_or(self.ops.len(), |next| next.first_op);
+        let start = self.segments[segment].first_op as usize;
+        let end =
+            (self.segments.get(segment + 1)).map_or(self.ops.len(), |next| next.first_op as usize);
         playback
             .placeholders
             .begin_segment(self.segments[segment].number);

@@ -7,6 +7,7 @@ use crate::{
     destroy_flag::DestroyEntity,
     initialize::{InitializeEntity, InitializeSubSceneEntity},
     pass::recycle,
+    prefetch::{self, BLOCK},
 };
 
 const WHAT: &str = "a despawn hook or observer";
@@ -46,6 +47,9 @@ impl Despawner {
         while done < self.order.len() {
             contain(world, WHAT, |world| {
                 for &entity in &self.order[done..] {
+                    if done % BLOCK == 0 {
+                        prefetch::removals(world, self.order[done..].iter().take(BLOCK).copied());
+                    }
                     // It may be gone already, by a hook or an observer.
                     let _ = world.try_despawn(entity);
                     done += 1;

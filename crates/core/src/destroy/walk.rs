@@ -8,6 +8,7 @@ use crate::{
     hidden,
     initialize::{Birth, InitializeEntity, InitializeSubSceneEntity, Initializer},
     pass::recycle,
+    prefetch::{self, BLOCK},
 };
 
 type Flags = (
@@ -72,8 +73,12 @@ impl Walk {
     pub fn start(&mut self, world: &World, marked: &[Entity], sentences: &[Sentence]) {
         self.clear();
         self.prepare(world);
-        for &entity in marked {
-            self.add_root(world, entity, None);
+        self.doomed.reserve(marked.len());
+        for marked in marked.chunks(BLOCK) {
+            prefetch::locations(world, marked.iter().copied());
+            for &entity in marked {
+                self.add_root(world, entity, None);
+            }
         }
         // First, so that a member dies for its marked owner's reason and not for the sentence's.
         self.spread(world);

@@ -1,7 +1,7 @@
 #![expect(
     unsafe_code,
-    reason = "fetching by row is several times faster than `Query::iter_many`, which looks up \
-              each id and finds the columns again for every entity"
+    reason = "fetching by row is 1.5 times as fast as `Query::iter_many_unique_mut`, which looks \
+              up each id, even with everything in the cache"
 )]
 
 use core::ops::Range;
@@ -51,12 +51,14 @@ pub struct PassIter<'w, 's, D: IterQueryData, F: QueryFilter> {
     run_entities: &'w [ArchetypeEntity],
 }
 
+// All of it is inlined, so that the iterator can live in registers.
 impl<'w, 's, D: IterQueryData, F: QueryFilter> PassIter<'w, 's, D, F> {
     /// # Safety
     ///
     /// `source.world` must grant the access of `D` and `F` to the entities at `positions` for
     /// `'w`, with nothing else writing them, or reading them where `D` writes. The states and
     /// `matched` must be those of `D` and `F` in that world.
+    #[inline(always)]
     pub(super) unsafe fn new(
         source: Source<'w, 's, D::State, F::State>,
         positions: Range<usize>,
@@ -82,7 +84,7 @@ impl<'w, 's, D: IterQueryData, F: QueryFilter> PassIter<'w, 's, D, F> {
     }
 
     /// The next item, with its position in the pass.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn next_with_position(&mut self) -> Option<(usize, D::Item<'w, 's>)> {
         loop {
             let position = self.positions.next()?;
@@ -115,7 +117,7 @@ impl<'w, 's, D: IterQueryData, F: QueryFilter> PassIter<'w, 's, D, F> {
     }
 
     /// Sets the fetches for the run at `position`, or skips the run and returns `false`.
-    #[inline]
+    #[inline(always)]
     fn enter_run(&mut self, position: usize) -> bool {
         let rows = self.source.rows;
         while rows.runs[self.run].end as usize <= position {
@@ -133,15 +135,16 @@ impl<'w, 's, D: IterQueryData, F: QueryFilter> PassIter<'w, 's, D, F> {
     }
 
     /// Finds by its id an entity whose row has moved since the pass began.
-    #[cold]
+    #[inline(always)]
     fn follow(&mut self, entity: Entity) -> Option<TableRow> {
+        core::hint::cold_path();
         let location = self.source.world.entities().get_spawned(entity).ok()?;
         self.run_end = 0;
         self.set_archetype(location.archetype_id)
             .then_some(location.table_row)
     }
 
-    #[inline]
+    #[inline(always)]
     fn set_archetype(&mut self, id: ArchetypeId) -> bool {
         let source = self.source;
         if !source.matched.contains(id.index()) {
@@ -161,7 +164,7 @@ impl<'w, 's, D: IterQueryData, F: QueryFilter> PassIter<'w, 's, D, F> {
 impl<'w, 's, D: IterQueryData, F: QueryFilter> Iterator for PassIter<'w, 's, D, F> {
     type Item = D::Item<'w, 's>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         self.next_with_position().map(|(_, item)| item)
     }

@@ -1,9 +1,10 @@
 use bevy_ecs::{change_detection::Tick, prelude::*};
 
-use crate::{enableable::Enableable, hidden};
-
-/// Rows tested at once, so that the test vectorises.
-const CHUNK: usize = 64;
+use crate::{
+    enableable::Enableable,
+    hidden,
+    rows::{self, CHUNK},
+};
 
 /// Rows of untouched tables that one audit reads.
 const AUDIT_ROWS: usize = 4096;
@@ -117,18 +118,12 @@ fn any_enabled<T: Enableable>(flags: &[T]) -> bool {
 }
 
 fn collect_enabled<T: Enableable>(entities: &[Entity], flags: &[T], flagged: &mut Vec<Entity>) {
-    let mut collect = |first: usize, flags: &[T]| {
-        let rows = entities[first..].iter().zip(flags);
-        flagged.extend(
-            rows.filter(|(_, flag)| flag.is_enabled())
-                .map(|(&entity, _)| entity),
-        );
-    };
     let (chunks, rest) = flags.as_chunks::<CHUNK>();
-    for (index, chunk) in chunks.iter().enumerate() {
-        if any_enabled(chunk) {
-            collect(index * CHUNK, chunk);
+    let (entity_chunks, last_entities) = entities.as_chunks::<CHUNK>();
+    for (flags, entities) in chunks.iter().zip(entity_chunks) {
+        if any_enabled(flags) {
+            flagged.extend(rows::matching(flags, T::is_enabled).map(|row| entities[row]));
         }
     }
-    collect(chunks.len() * CHUNK, rest);
+    flagged.extend(rows::matching(rest, T::is_enabled).map(|row| last_entities[row]));
 }

@@ -1,6 +1,8 @@
 use bevy_ecs::{bundle::NoBundleEffect, prelude::*};
 
-use crate::{destroy::LinkedTo, initialize::InitializeEntity};
+use crate::{
+    destroy::LinkedTo, destroy_flag::DestroyEntity, frame::Lifecycle, initialize::InitializeEntity,
+};
 
 /// Who owns each of the entities to stamp.
 #[derive(Clone, Copy)]
@@ -18,14 +20,19 @@ pub(super) trait Stamp: Send + Sync {
 
 impl<B: Bundle<Effect: NoBundleEffect> + Clone> Stamp for B {
     fn stamp(&self, world: &mut World, owners: Owners) -> Vec<Entity> {
-        let flag = world.register_component::<InitializeEntity>();
-        // A bundle may not name a component twice.
-        if !world
-            .register_bundle::<B>()
-            .explicit_components()
-            .contains(&flag)
-        {
-            return spawn(world, &(self.clone(), InitializeEntity::default()), owners);
+        let flags = [
+            world.register_component::<InitializeEntity>(),
+            world.register_component::<DestroyEntity>(),
+        ];
+        // A bundle may not name a component twice, and one that is named spawns faster than one
+        // that is only required.
+        let named = world.register_bundle::<B>().explicit_components();
+        match flags.map(|flag| named.contains(&flag)) {
+            [false, false] => return spawn(world, &(self.clone(), Lifecycle::default()), owners),
+            [false, true] => {
+                return spawn(world, &(self.clone(), InitializeEntity::default()), owners);
+            }
+            [true, _] => {}
         }
         let entities = spawn(world, self, owners);
         for &entity in &entities {

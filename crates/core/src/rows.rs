@@ -1,0 +1,25 @@
+//! Tight loops over the rows of a table.
+
+/// Rows tested at once, so that the test vectorises.
+pub(crate) const CHUNK: usize = 64;
+
+/// The indices in a chunk at which `test` holds, found without a branch for each row.
+#[inline]
+pub(crate) fn matching<T>(chunk: &[T], test: impl Fn(&T) -> bool) -> impl Iterator<Item = usize> {
+    /// Multiplying by this gathers the low bit of each of eight bytes in the top byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+
+    debug_assert!(chunk.len() <= CHUNK);
+    let mut bytes = [0; CHUNK];
+    for (byte, row) in bytes.iter_mut().zip(chunk) {
+        *byte = u8::from(test(row));
+    }
+    let mut bits = bytes.as_chunks().0.iter().rfold(0, |bits, &eight| {
+        bits << 8 | u64::from_le_bytes(eight).wrapping_mul(GATHER) >> 56
+    });
+    core::iter::from_fn(move || {
+        let index = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        index
+    })
+}
