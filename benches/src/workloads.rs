@@ -1,5 +1,6 @@
 //! The workloads, each with its subjects and targets.
 
+mod behavior;
 mod buffer;
 pub mod churn;
 pub mod components;
@@ -10,6 +11,7 @@ mod idle;
 mod prefab;
 mod timer;
 mod toggle;
+pub mod unload;
 
 use crate::{
     measure::{Measurement, Plan, Subject},
@@ -40,6 +42,8 @@ pub fn all() -> Vec<Workload> {
         buffer::workload(),
         hierarchy::siblings(),
         hierarchy::tree(),
+        unload::workload(),
+        behavior::workload(),
     ]);
     all
 }

@@ -2,17 +2,24 @@
 
 use bevy_ecs::prelude::*;
 use bevy_lifespan::Countdown;
+use bevy_reflect::Reflect;
 
 /// Where an entity is.
-#[derive(Component, Clone, Copy, Default)]
+#[derive(Component, Reflect, Clone, Copy, Default)]
+#[reflect(Component)]
+#[type_path = "benches"]
 pub struct Position(pub [f32; 3]);
 
 /// How it moves.
-#[derive(Component, Clone, Copy, Default)]
+#[derive(Component, Reflect, Clone, Copy, Default)]
+#[reflect(Component)]
+#[type_path = "benches"]
 pub struct Velocity(pub [f32; 3]);
 
 /// What systems write and read, and checksums add up.
-#[derive(Component, Clone, Copy, Default)]
+#[derive(Component, Reflect, Clone, Copy, Default)]
+#[reflect(Component)]
+#[type_path = "benches"]
 pub struct Health(pub u32);
 
 /// The seconds that an entity has left.

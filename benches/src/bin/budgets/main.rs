@@ -1,6 +1,7 @@
 //! Measures memory, scaling, the gain from threads and the cost of the recorder.
 
 mod allocator;
+mod loads;
 mod memory;
 mod recorder;
 mod scaling;
@@ -34,6 +35,7 @@ enum Part {
     Threads,
     Recorder,
     Scaling,
+    Loads,
 }
 
 fn main() -> ExitCode {
@@ -55,6 +57,7 @@ fn run(options: &Options) -> Result<(), Box<dyn Error>> {
                 Part::Threads => vec![threads::budget()?],
                 Part::Recorder => recorder::budgets()?,
                 Part::Scaling => scaling::budgets(),
+                Part::Loads => loads::budgets()?,
             });
         }
     }

@@ -25,7 +25,7 @@ pub fn budgets() -> Result<Vec<Budget>, String> {
     let times = measure(&[subject("off", false), subject("on", true)], plan);
     compare_checksums(&times)?;
     Ok(vec![Budget::new(
-        "Time of `churn-100k-1` with the recorder, over without",
+        "Time of churn-100k-1 with the recorder, over without",
         times[1].median_us / times[0].median_us,
         Limit::AtMost(1.5),
     )])
