@@ -92,11 +92,12 @@ fn counting_changes_every_timer_and_only_the_flags_that_it_enables() {
                 list.push((timers.count(), flags.count()));
             },
         );
-        for seconds in [9.0, 0.04, 9.0] {
-            game.spawn(Fuse(seconds));
+        // Two whole chunks of the vectorised loop, and a remainder.
+        for row in 0..150 {
+            game.spawn(Fuse(if row == 70 { 0.04 } else { 9.0 }));
         }
         game.step_frames(3);
-        assert_eq!(seen.take(), [(3, 3), (3, 0), (3, 1)]);
+        assert_eq!(seen.take(), [(150, 150), (150, 0), (150, 1)]);
     });
 }
 
