@@ -43,7 +43,7 @@ pub fn draw(ratios: &[Ratio]) -> String {
     }
     let height = y + 24.0;
     let open = format!(
-        r##"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" width="{WIDTH}" font-family="sans-serif" font-size="12" fill="#1f2328">"##
+        r##"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" width="{WIDTH}" height="{height}" font-family="sans-serif" font-size="12" fill="#1f2328">"##
     );
     let parts = [open, rect(0.0, 0.0, WIDTH, height, "#fff")].into_iter();
     let parts = parts.chain(legend()).chain(axis(y)).chain(bars);
@@ -96,12 +96,7 @@ fn bar(ratio: &Ratio, y: f64, colour: &str) -> [String; 3] {
             colour,
         ),
         mark(target, y),
-        text(
-            base.max(end).max(target) + 6.0,
-            y + 11.5,
-            "start",
-            &figure(speed),
-        ),
+        text(WIDTH - 8.0, y + 11.5, "end", &figure(speed)),
     ]
 }
 
