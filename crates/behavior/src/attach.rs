@@ -90,7 +90,7 @@ impl<E: Into<BevyError>> Outcome for Result<(), E> {
     note = "to refuse, return `Attach::refuse(reason)`"
 )]
 pub trait AttachOutcome<T> {
-    /// Erases the type.
+    #[doc(hidden)]
     fn into_reply(self) -> Reply;
 }
 

@@ -36,6 +36,7 @@ pub enum BehaviorError {
         "`{behavior}` on entity {entity} is destroyed, which is final. Insert a new one on a \
          living entity instead of attaching it"
     )]
+    #[non_exhaustive]
     Destroyed {
         /// Its entity.
         entity: Entity,
@@ -44,6 +45,7 @@ pub enum BehaviorError {
     },
     /// The entity never had the behavior, or its type is not registered.
     #[error("entity {entity} has no `{behavior}`, or that type was never passed to `add_behavior`")]
+    #[non_exhaustive]
     Missing {
         /// The entity.
         entity: Entity,
@@ -51,11 +53,21 @@ pub enum BehaviorError {
         behavior: &'static str,
     },
     /// The world has no service of this type.
-    #[error("the world has no service `{0}`. Add it with `add_service`")]
-    NoService(&'static str),
+    #[error("the world has no service `{behavior}`. Add it with `add_service`")]
+    #[non_exhaustive]
+    NoService {
+        /// The type name.
+        behavior: &'static str,
+    },
     /// The world has a service of this type already.
-    #[error("the world already has the service `{0}`. Remove that one before adding another")]
-    DuplicateService(&'static str),
+    #[error(
+        "the world already has the service `{behavior}`. Remove that one before adding another"
+    )]
+    #[non_exhaustive]
+    DuplicateService {
+        /// The type name.
+        behavior: &'static str,
+    },
 }
 
 /// Registers behaviors on an [`App`].

@@ -24,6 +24,7 @@ pub enum HoldReason {
     SettingUp,
     /// Another behavior must finish its set-up or be enabled first: one that it binds to, or one
     /// of its own entity.
+    #[non_exhaustive]
     WaitingFor {
         /// The entity of that behavior.
         entity: Entity,

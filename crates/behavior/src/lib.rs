@@ -26,7 +26,7 @@ pub use api::*;
 /// What `bevy_lifespan` re-exports.
 pub mod api {
     pub use crate::{
-        attach::Attach,
+        attach::{Attach, AttachOutcome},
         behavior::{Behavior, SceneManagerBehavior, ServiceBehavior},
         binding::{
             Ancestor, AtLeastOne, BindingInfo, BindingKind, Descendant, InScene, SceneManager,

@@ -47,7 +47,12 @@ fn find<T: ServiceBehavior>(world: &mut World) -> Option<Entity> {
 fn with_service<T: ServiceBehavior>(world: &mut World, edit: impl FnOnce(&mut World, Entity)) {
     match find::<T>(world) {
         Some(entity) => edit(world, entity),
-        None => fail(world, BehaviorError::NoService(type_name::<T>())),
+        None => fail(
+            world,
+            BehaviorError::NoService {
+                behavior: type_name::<T>(),
+            },
+        ),
     }
 }
 
@@ -67,7 +72,12 @@ impl ServiceExt for World {
     fn add_service<T: ServiceBehavior>(&mut self, service: T) -> &mut Self {
         Registry::add::<T>(self);
         match find::<T>(self) {
-            Some(_) => fail(self, BehaviorError::DuplicateService(type_name::<T>())),
+            Some(_) => fail(
+                self,
+                BehaviorError::DuplicateService {
+                    behavior: type_name::<T>(),
+                },
+            ),
             None => _ = self.spawn((service, Name::new(type_name::<T>()))),
         }
         self

@@ -17,7 +17,7 @@ use bevy_ecs::{
 
 pub use ghost::{Ghost, WorldRole};
 pub use ownership::{EndsLast, LinkedEntityGroup, LinkedTo, OutlivesOwner};
-pub use relations::owned_by;
+pub use relations::{owned_by, owned_with_links};
 pub use request::{DestroyExt, Sentence, Sentences};
 pub(crate) use {
     dispose::Disposers,

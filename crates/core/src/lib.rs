@@ -66,7 +66,7 @@ pub mod internal {
     pub use crate::{
         contain::{contain, report},
         death::{Doomed, Standing},
-        destroy::{EndsLast, Sentence, Sentences, owned_by},
+        destroy::{EndsLast, Sentence, Sentences, owned_by, owned_with_links},
         frame::{ShuttingDown, add_gameplay_stage, initialize_pending, systems_of},
         hidden::{including_hidden, is_hidden},
         hooks::{GroupKind, Happening, Hooks},

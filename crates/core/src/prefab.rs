@@ -91,6 +91,11 @@ impl Prefab {
         }))
     }
 
+    /// How many entities one instance has.
+    pub fn entity_count(&self) -> usize {
+        self.0.parts.len()
+    }
+
     /// Adds `child` under the root, and returns the name of its root here.
     pub fn add_child(&mut self, child: Prefab) -> PrefabPart {
         self.add(&child, Tie::Child)

@@ -11,7 +11,7 @@ mod plugin;
 mod subscenes;
 mod systems;
 
-pub use cause::{Cause, Finding, Severity, Symptom};
+pub use cause::{Cause, Finding, FindingSeverity, Symptom};
 pub use checkup::Checkup;
 pub use countdowns::CountdownType;
 pub use explanation::{Explanation, LifeStage};

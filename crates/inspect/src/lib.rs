@@ -17,7 +17,7 @@ pub mod api {
     pub use crate::diagnostics::LifecycleDiagnosticsPlugin;
     pub use crate::{
         doctor::{
-            Cause, Checkup, DoctorPlugin, Explanation, Finding, LifeStage, Severity, Symptom,
+            Cause, Checkup, DoctorPlugin, Explanation, Finding, FindingSeverity, LifeStage, Symptom,
         },
         ext::InspectExt,
         label::EntityLabel,

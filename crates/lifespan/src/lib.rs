@@ -21,6 +21,6 @@ pub use bevy_lifespan_harness::*;
 pub use bevy_lifespan_inspect::api::*;
 pub use bevy_lifespan_macros::{Countdown, Enableable, behavior};
 pub use bevy_lifespan_subscene::api::*;
-pub use plugins::LifecyclePlugins;
+pub use plugins::{LifecyclePlugins, register_file_types};
 #[cfg(feature = "bevy_state")]
 pub use state::{DestroyOnEnter, DestroyOnExit, LoadInState, StateScopePlugin};

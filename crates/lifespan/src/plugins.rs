@@ -1,6 +1,7 @@
 use bevy_app::{PluginGroup, PluginGroupBuilder};
+use bevy_reflect::TypeRegistry;
 
-use crate::{BehaviorPlugin, LifecyclePlugin, SubScenePlugin};
+use crate::{BehaviorPlugin, EntityEnabled, LifecyclePlugin, SubScenePlugin};
 
 /// Everything that a game needs from this crate.
 ///
@@ -18,4 +19,13 @@ impl PluginGroup for LifecyclePlugins {
         let group = group.add(crate::StateScopePlugin);
         group
     }
+}
+
+/// Registers our types that a scene file or a save can hold, for a tool that reads such files with
+/// Bevy alone. The plugins do this for a game.
+///
+/// Generic ones, such as `BehaviorEnabled<T>`, need registering for each of your types.
+pub fn register_file_types(registry: &mut TypeRegistry) {
+    bevy_lifespan_subscene::internal::register_file_types(registry);
+    registry.register::<EntityEnabled>();
 }

@@ -74,6 +74,12 @@ impl LoadError {
         Self { line, ..self }
     }
 
+    /// Runs users' code, in which a panic counts as a failed load.
+    pub(crate) fn catching<T>(run: impl FnOnce() -> Result<T, Self>) -> Result<T, Self> {
+        let outcome = std::panic::catch_unwind(core::panic::AssertUnwindSafe(run));
+        outcome.unwrap_or_else(|payload| Err(Self::from_panic(payload)))
+    }
+
     pub(crate) fn from_panic(payload: Box<dyn Any + Send>) -> Self {
         let text = payload.downcast_ref::<String>().map(String::as_str);
         let text = text.or(payload.downcast_ref::<&str>().copied());

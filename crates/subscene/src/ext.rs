@@ -34,12 +34,12 @@ pub trait SubSceneExt: sealed::Sealed {
     ///
     /// All that `save_game` would save now is destroyed, with scene unload as the reason.
     #[cfg(feature = "bevy_world_serialization")]
-    fn restore_game(&mut self, save: SceneSource);
+    fn restore_game(&mut self, save: impl Into<SceneSource>);
 
     /// Makes `subscene` the one that `save_subscene` saved, in place of what it holds. It may be any
     /// entity, such as a new empty one. It ends in `Restored` or `RestoreFailed`.
     #[cfg(feature = "bevy_world_serialization")]
-    fn restore_subscene(&mut self, subscene: Entity, save: SceneSource);
+    fn restore_subscene(&mut self, subscene: Entity, save: impl Into<SceneSource>);
 }
 
 fn assert_set_up(world: &World) {
@@ -61,15 +61,15 @@ impl SubSceneExt for World {
     }
 
     #[cfg(feature = "bevy_world_serialization")]
-    fn restore_game(&mut self, save: SceneSource) {
+    fn restore_game(&mut self, save: impl Into<SceneSource>) {
         assert_set_up(self);
-        crate::save::Restores::request(self, None, save);
+        crate::save::Restores::request(self, None, save.into());
     }
 
     #[cfg(feature = "bevy_world_serialization")]
-    fn restore_subscene(&mut self, subscene: Entity, save: SceneSource) {
+    fn restore_subscene(&mut self, subscene: Entity, save: impl Into<SceneSource>) {
         assert_set_up(self);
-        crate::save::Restores::request(self, Some(subscene), save);
+        crate::save::Restores::request(self, Some(subscene), save.into());
     }
 }
 
@@ -84,12 +84,14 @@ impl SubSceneExt for Commands<'_, '_> {
     }
 
     #[cfg(feature = "bevy_world_serialization")]
-    fn restore_game(&mut self, save: SceneSource) {
+    fn restore_game(&mut self, save: impl Into<SceneSource>) {
+        let save = save.into();
         self.queue(move |world: &mut World| world.restore_game(save));
     }
 
     #[cfg(feature = "bevy_world_serialization")]
-    fn restore_subscene(&mut self, subscene: Entity, save: SceneSource) {
+    fn restore_subscene(&mut self, subscene: Entity, save: impl Into<SceneSource>) {
+        let save = save.into();
         self.queue(move |world: &mut World| world.restore_subscene(subscene, save));
     }
 }

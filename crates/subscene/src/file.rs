@@ -95,7 +95,7 @@ impl Reader {
     pub async fn save(&self, source: &SceneSource) -> Result<(SaveHeader, FileSection), LoadError> {
         let text = self.text(source).await?;
         let mut document = self.parse(&text)?;
-        let header = document.header.ok_or_else(|| {
+        let header = document.header.take().ok_or_else(|| {
             let cause = "this is no save, since it has no `bevy_lifespan::SaveHeader`. Load a \
                          scene as a `SubScene`";
             LoadError::new(LoadErrorKind::WrongFormat, cause)

@@ -17,13 +17,17 @@ use crate::{
 };
 
 /// The resource that marks a file as a save, and says how to read it.
-#[derive(Resource, Reflect, Clone, Copy, Debug)]
+#[derive(Resource, Reflect, Clone, Debug)]
 #[reflect(Resource, Clone, Debug)]
 #[type_path = "bevy_lifespan"]
 pub(crate) struct SaveHeader {
     pub version: u32,
     /// The key of the subscene that was saved, or `None` for a whole game.
     pub subscene: Option<Entity>,
+    /// Saved types of which the world had none. One that the save does not mention at all is newer
+    /// than the save, and is left as it is.
+    #[reflect(default)]
+    pub absent_resources: Vec<String>,
 }
 
 /// What a loaded subscene remembers besides its members. It is a component only in saves.
@@ -61,9 +65,7 @@ impl bevy_ecs::entity::MapEntities for SubSceneMemory {
 #[type_path = "bevy_lifespan"]
 pub struct NotSaved;
 
-/// Registers every type of ours that a scene file or a save can hold.
-///
-/// The plugins do this. Call it in a tool that reads such files with Bevy alone.
+/// Registers the types of this crate and of the core that a file can hold.
 pub fn register_file_types(registry: &mut TypeRegistry) {
     macro_rules! register {
         ($($ty:ty),*) => { $(registry.register::<$ty>();)* };

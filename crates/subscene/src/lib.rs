@@ -31,7 +31,7 @@ pub mod api {
         error::{LoadError, LoadErrorKind},
         events::{RestoreFailed, Restored, SubSceneChanged, SubSceneFailed, SubSceneReady},
         ext::{SubSceneAppExt, SubSceneExt},
-        format::{NotSaved, register_file_types},
+        format::NotSaved,
         level::{InLevel, Level, Levels, Persistent},
         membership::{InSubScene, SceneSection},
         plugin::{SubScenePlugin, SubSceneSystems},
@@ -46,5 +46,8 @@ pub mod api {
 /// What the other `bevy_lifespan` crates build on. It changes with them, and is not for games.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::load::{LoadGate, is_ready, open_records};
+    pub use crate::{
+        format::register_file_types,
+        load::{LoadGate, is_ready, open_records},
+    };
 }

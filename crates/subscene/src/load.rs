@@ -23,7 +23,7 @@ use bevy_lifespan_core::{
 
 pub use ready::is_ready;
 #[cfg(feature = "bevy_world_serialization")]
-pub(crate) use {job::Job, unload::sentence};
+pub(crate) use {job::Job, resources::remove as remove_resource, unload::sentence};
 
 use crate::{
     content::Content,
@@ -33,7 +33,9 @@ use crate::{
     level::Persistent,
     membership::Memberships,
     sections::SubSceneSections,
+    set::Sets,
     settings::SubSceneSettings,
+    source::SceneSource,
     subscene::{LoadSubScene, SubScene, SubSceneState},
 };
 
@@ -51,6 +53,8 @@ type Switched = (
 pub(crate) struct Record {
     pub memory: SubSceneMemory,
     fetch: Option<fetch::Fetch>,
+    /// Where what is loaded came from.
+    source: Option<SceneSource>,
     /// The sections that have been read and have not entered.
     content: Option<Content>,
     assets: fetch::HeldAssets,
@@ -68,6 +72,7 @@ pub(crate) struct Loader {
     /// The subscenes that are on their way somewhere, oldest request first.
     busy: EntityIndexSet,
     switched: SystemState<Query<'static, 'static, Entity, Switched>>,
+    sets: SystemState<Sets<'static, 'static>>,
     persistent: QueryState<Entity, With<Persistent>>,
     role: WorldRole,
     /// Whether `SceneSystemGroup` is still to come in this frame. Only then may a swap or a reload
@@ -103,6 +108,7 @@ impl Loader {
             records: EntityHashMap::new(),
             busy: EntityIndexSet::new(),
             switched: SystemState::new(world),
+            sets: SystemState::new(world),
             persistent: QueryState::new(world),
             role: WorldRole::default(),
             entry_follows: false,
@@ -171,6 +177,9 @@ impl Loader {
     }
 
     fn find_busy(&mut self, world: &mut World) {
+        if let Ok(mut sets) = self.sets.get_mut(world) {
+            sets.switch();
+        }
         if let Ok(switched) = self.switched.get(world) {
             self.busy.extend(switched.iter());
         }

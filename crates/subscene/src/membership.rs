@@ -96,6 +96,13 @@ impl Memberships {
     }
 }
 
+/// The subscene that `entity` is a member of, then the one that this is in, and so on. Users can
+/// make a circle of these, so take a bounded number.
+pub(crate) fn outer_subscenes(world: &World, entity: Entity) -> impl Iterator<Item = Entity> {
+    let outer = |&inner: &Entity| Some(world.get::<InSubScene>(inner)?.subscene);
+    core::iter::successors(outer(&entity), outer)
+}
+
 fn join(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     let Some(&InSubScene { subscene, section }) = world.get(entity) else {
         return;

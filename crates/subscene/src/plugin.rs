@@ -25,6 +25,7 @@ impl Plugin for SubScenePlugin {
         register_file_types(&mut world.get_resource_or_init::<AppTypeRegistry>().write());
         world.init_resource::<SubSceneSettings>();
         world.init_resource::<Memberships>();
+        world.init_resource::<set::Unsettled>();
         Levels::ensure_root(world);
         Loader::install(world);
 
@@ -33,8 +34,7 @@ impl Plugin for SubScenePlugin {
         hooks.after_initialize.push(announce_ready);
         hooks.after_destroy.push(finish_unloads);
 
-        let prepare = (set::switch, expect_entry).chain_ignore_deferred();
-        app.add_systems(BeforeSceneSystemGroup, prepare.in_set(Priority(-1)))
+        app.add_systems(BeforeSceneSystemGroup, expect_entry.in_set(Priority(-1)))
             .add_systems(
                 SceneSystemGroup,
                 (enter, set::sum_up).chain().in_set(SubSceneSystems),

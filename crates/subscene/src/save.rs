@@ -73,7 +73,7 @@ impl SavedGame {
         &self.text
     }
 
-    /// The components that were left out because they are not registered for reflection. Names
+    /// The components that were left out because reflection cannot write them. Names
     /// need the `debug` feature; without it they are component ids.
     pub fn skipped_components(&self) -> &[String] {
         &self.skipped_components
@@ -97,10 +97,12 @@ pub trait SaveExt: Sealed {
     /// Saves the participating entities, the subscenes with their members, the persistent
     /// entities, all that these own, and the resources named with `save_resource`.
     ///
-    /// Services, and entities with `NotSaved`, are left out.
+    /// Services, a client's ghosts and entities with `NotSaved` are left out.
     fn save_game(&self) -> Result<SavedGame, SaveError>;
 
     /// Saves one subscene: its members, what they own, and the subscenes inside it.
+    ///
+    /// What would survive its unload, such as a persistent entity, is left out.
     fn save_subscene(&self, subscene: Entity) -> Result<SavedGame, SaveError>;
 }
 

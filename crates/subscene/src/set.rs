@@ -1,6 +1,6 @@
 //! Subscenes that load and unload together.
 
-use bevy_ecs::prelude::*;
+use bevy_ecs::{lifecycle::HookContext, prelude::*, system::SystemParam, world::DeferredWorld};
 use bevy_lifespan_core::{Enableable, WorldRole};
 use bevy_reflect::Reflect;
 
@@ -12,8 +12,9 @@ use crate::{
 /// Switches several subscenes with one [`LoadSubScene`], on an entity of its own.
 ///
 /// Its state sums up theirs. If one fails, the set fails and switches the others off. A subscene
-/// that is in several sets stays loaded while any of them is on.
+/// that is in several sets stays loaded while any of them is on. Ending a set counts as switching it off.
 #[derive(Component, Reflect, Clone, Debug, PartialEq, Eq)]
+#[component(on_discard = on_discard)]
 #[require(LoadSubScene, SubSceneLoaded, SubSceneState)]
 #[reflect(Component, Clone, Debug, PartialEq)]
 #[type_path = "bevy_lifespan"]
@@ -40,31 +41,49 @@ impl SubSceneSet {
     }
 }
 
-type Sets<'w, 's> = Query<
-    'w,
-    's,
-    (
-        &'static mut SubSceneSet,
-        &'static LoadSubScene,
-        &'static SubSceneState,
-    ),
-    Without<SubScene>,
->;
+/// Subscenes whose set has been switched or has ended, and that have yet to follow.
+#[derive(Resource, Default)]
+pub(crate) struct Unsettled(Vec<Entity>);
 
-/// Passes each set's flag on to its subscenes.
-pub(crate) fn switch(mut sets: Sets, mut subscenes: Query<&mut LoadSubScene, With<SubScene>>) {
-    let mut switched = Vec::new();
-    for (mut set, load, state) in &mut sets {
-        let is_retry = load.is_enabled() && state.error().is_some();
-        if set.switched_on != load.is_enabled() || is_retry {
-            set.switched_on = load.is_enabled();
-            switched.extend_from_slice(&set.subscenes);
-        }
+fn on_discard(world: DeferredWorld, context: HookContext) {
+    let_go(world, context.entity);
+}
+
+/// Has a set's subscenes follow it as if it had been switched off.
+fn let_go(mut world: DeferredWorld, entity: Entity) {
+    let set = world
+        .get_mut::<SubSceneSet>(entity)
+        .filter(|set| set.switched_on);
+    let Some(mut set) = set else { return };
+    set.switched_on = false;
+    let subscenes = set.subscenes.clone();
+    if let Some(mut unsettled) = world.get_resource_mut::<Unsettled>() {
+        unsettled.0.extend(subscenes);
     }
-    for subscene in switched {
-        if let Ok(mut load) = subscenes.get_mut(subscene) {
-            let wants = |set: &SubSceneSet| set.switched_on && set.subscenes.contains(&subscene);
-            load.set_enabled(sets.iter().any(|(set, ..)| wants(set)));
+}
+
+#[derive(SystemParam)]
+pub(crate) struct Sets<'w, 's> {
+    sets: Query<'w, 's, (&'static mut SubSceneSet, &'static LoadSubScene), Without<SubScene>>,
+    subscenes: Query<'w, 's, &'static mut LoadSubScene, With<SubScene>>,
+    unsettled: ResMut<'w, Unsettled>,
+}
+
+impl Sets<'_, '_> {
+    /// Passes each set's flag on to its subscenes.
+    pub fn switch(&mut self) {
+        for (mut set, load) in &mut self.sets {
+            if set.switched_on != load.is_enabled() {
+                set.switched_on = load.is_enabled();
+                self.unsettled.0.extend_from_slice(&set.subscenes);
+            }
+        }
+        for subscene in self.unsettled.0.drain(..) {
+            if let Ok(mut load) = self.subscenes.get_mut(subscene) {
+                let wants =
+                    |set: &SubSceneSet| set.switched_on && set.subscenes.contains(&subscene);
+                load.set_enabled(self.sets.iter().any(|(set, _)| wants(set)));
+            }
         }
     }
 }
@@ -83,6 +102,7 @@ pub(crate) fn sum_up(
             && let Some(mut load) = world.get_mut::<LoadSubScene>(entity)
         {
             load.disable();
+            let_go(world.into(), entity);
         }
         if state.publish(world, entity) {
             world.trigger(SubSceneChanged { entity, state });

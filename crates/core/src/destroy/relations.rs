@@ -111,10 +111,21 @@ impl OwnedList {
 
 /// What `owner` directly owns, through any `linked_spawn` relationship.
 pub fn owned_by(world: &World, owner: Entity) -> impl Iterator<Item = Entity> {
+    owned_with_links(world, owner).map(|(member, _)| member)
+}
+
+/// [`owned_by`], each with the component on it that names `owner`.
+pub fn owned_with_links(
+    world: &World,
+    owner: Entity,
+) -> impl Iterator<Item = (Entity, ComponentId)> {
     let location = world.entities().get_spawned(owner).ok();
     (location.into_iter())
         .flat_map(|location| OwnedList::all_of(world, &world.archetypes()[location.archetype_id]))
-        .flat_map(move |list| list.members(world, owner))
+        .flat_map(move |list| {
+            list.members(world, owner)
+                .map(move |member| (member, list.link))
+        })
 }
 
 /// What the destroy step needs to know about every entity of an archetype.

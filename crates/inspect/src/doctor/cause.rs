@@ -44,7 +44,7 @@ impl fmt::Display for Finding {
 /// How sure the doctor is that something is wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
-pub enum Severity {
+pub enum FindingSeverity {
     /// Normal for many entities, and the answer if you expected otherwise. Only `explain` lists it.
     Note,
     /// Something is held up. That is a mistake only if it lasts longer than you meant.
@@ -231,16 +231,16 @@ impl Cause {
     }
 
     /// How sure the doctor is that something is wrong.
-    pub fn severity(&self) -> Severity {
+    pub fn severity(&self) -> FindingSeverity {
         use Cause::*;
         match self {
             BehaviorHeld { reason, .. } => match reason {
-                HoldReason::NotRegistered => Severity::Fault,
+                HoldReason::NotRegistered => FindingSeverity::Fault,
                 HoldReason::MissingBinding(_)
                 | HoldReason::Refused(_)
                 | HoldReason::SettingUp
-                | HoldReason::WaitingFor { .. } => Severity::Wait,
-                _ => Severity::Note,
+                | HoldReason::WaitingFor { .. } => FindingSeverity::Wait,
+                _ => FindingSeverity::Note,
             },
             NotSetUp
             | RoundLimit
@@ -249,9 +249,9 @@ impl Cause {
             | DirectDespawn { .. }
             | DespawnsWithState
             | TimerMissing { .. }
-            | TimerTooLarge { .. } => Severity::Fault,
+            | TimerTooLarge { .. } => FindingSeverity::Fault,
             Hidden | FullPause | GhostWaits | TimerPaused { .. } | PauseHeld { .. } => {
-                Severity::Wait
+                FindingSeverity::Wait
             }
             NoInitializeFlag
             | InitializeFlagOff
@@ -266,7 +266,7 @@ impl Cause {
             | TimerInfinite { .. }
             | NotAMember
             | InSection { .. }
-            | Persistent => Severity::Note,
+            | Persistent => FindingSeverity::Note,
         }
     }
 }

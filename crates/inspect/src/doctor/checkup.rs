@@ -5,7 +5,7 @@ use bevy_ecs::prelude::*;
 use bevy_lifespan_behavior::{BehaviorWorldExt, HeldBehavior};
 use bevy_lifespan_core::{LifecycleStats, PauseGame, PauseHolder};
 
-use super::{Cause, Finding, Severity, examine::Examiner, history, systems};
+use super::{Cause, Finding, FindingSeverity, examine::Examiner, history, systems};
 use crate::{
     label::{EntityLabel, list, without_module},
     trace::{Recorder, catch_up},
@@ -46,19 +46,20 @@ impl Checkup {
             let examiner = Examiner::new(world, archetype);
             for entity in archetype.entities().iter().map(|row| row.id()) {
                 examiner.examine(world.entity(entity), is_over_limit, |cause| {
-                    if cause.severity() > Severity::Note {
+                    if cause.severity() > FindingSeverity::Note {
                         findings.push(Finding::about(EntityLabel::new(world, entity), cause));
                     }
                 });
             }
         }
-        let held = held_behaviors(world).filter(|(_, cause)| cause.severity() > Severity::Note);
+        let held =
+            held_behaviors(world).filter(|(_, cause)| cause.severity() > FindingSeverity::Note);
         findings.extend(held.map(|(e, cause)| Finding::about(EntityLabel::new(world, e), cause)));
         findings.sort_by_key(|finding| finding.cause.symptom());
         Self { findings }
     }
 
-    /// Every finding, by symptom. None is a [`Severity::Note`].
+    /// Every finding, by symptom. None is a [`FindingSeverity::Note`].
     pub fn findings(&self) -> &[Finding] {
         &self.findings
     }

@@ -4,7 +4,7 @@ use bevy_ecs::prelude::*;
 use bevy_lifespan_core::{DestroyEntity, DestroyReason};
 
 use super::{
-    Cause, Finding, Severity,
+    Cause, Finding, FindingSeverity,
     checkup::{general_faults, held_behaviors, pause_holders},
     examine::{Examiner, awaits_birth},
     history,
@@ -164,9 +164,9 @@ impl fmt::Display for Explanation {
         }
         for same in (self.findings).chunk_by(|a, b| a.cause.severity() == b.cause.severity()) {
             f.write_str(match same[0].cause.severity() {
-                Severity::Fault => "Mistakes:\n",
-                Severity::Wait => "Held up:\n",
-                Severity::Note => "If you expected otherwise:\n",
+                FindingSeverity::Fault => "Mistakes:\n",
+                FindingSeverity::Wait => "Held up:\n",
+                FindingSeverity::Note => "If you expected otherwise:\n",
             })?;
             same.iter()
                 .try_for_each(|found| writeln!(f, "  - {}", found.cause))?;

@@ -6,12 +6,12 @@ use bevy_platform::collections::HashSet;
 use bevy_time::{Real, Time};
 use log::Level;
 
-use super::{Checkup, Finding, Severity, checkup::Case};
+use super::{Checkup, Finding, FindingSeverity, checkup::Case};
 use crate::trace::Recorder;
 
 /// Checks the world after the first frame and then once a second, and logs each finding once.
 ///
-/// A [`Severity::Fault`] is a warning. A [`Severity::Wait`] is logged as information, once two
+/// A [`FindingSeverity::Fault`] is a warning. A [`FindingSeverity::Wait`] is logged as information, once two
 /// checks in a row have found it. A check visits every entity, so this is for development. It
 /// records a trace as `TracePlugin` does, in order to see direct despawns.
 #[derive(Clone, Debug)]
@@ -62,7 +62,7 @@ impl Log {
         let mut fresh = Vec::new();
         for finding in checkup.findings() {
             self.found.insert(finding.clone());
-            if finding.cause.severity() == Severity::Fault || last.found.contains(finding) {
+            if finding.cause.severity() == FindingSeverity::Fault || last.found.contains(finding) {
                 self.logged.insert(finding.clone());
                 if !last.logged.contains(finding) {
                     fresh.push(finding);
@@ -71,7 +71,7 @@ impl Log {
         }
         for case in Case::group(fresh) {
             let level = match case.cause.severity() {
-                Severity::Fault => Level::Warn,
+                FindingSeverity::Fault => Level::Warn,
                 _ => Level::Info,
             };
             log::log!(level, "{}. {case}", case.cause.symptom());

@@ -225,11 +225,13 @@ fn what_is_bound_is_enabled_before_its_dependant_starts() {
     let gearbox = game.spawn(Gearbox);
     let both = batch(&["Engine", "Gearbox"], &UP[..2]);
     assert_eq!(game.step().story(), both + " Gearbox.enabled");
-    let reason = HoldReason::WaitingFor {
-        entity: engine,
-        behavior: "behavior::bindings::Engine",
+    let Some(HoldReason::WaitingFor {
+        entity, behavior, ..
+    }) = game.hold::<Gearbox>(gearbox)
+    else {
+        panic!("the gearbox should wait");
     };
-    assert_eq!(game.hold::<Gearbox>(gearbox), Some(reason));
+    assert_eq!((entity, behavior), (engine, "behavior::bindings::Engine"));
     game.switch::<EntityEnabled>(engine, true);
     assert_eq!(
         game.step().story(),

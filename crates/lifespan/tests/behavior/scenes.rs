@@ -133,7 +133,7 @@ fn a_restored_element_comes_up_anew_with_its_saved_fields_and_flags() {
     let save = game.step().world().save_game().unwrap();
 
     let mut game = new_game();
-    game.world_mut().restore_game(save.into());
+    game.world_mut().restore_game(save);
     game.wait_until(|game| !game.world().resource::<Log>().0.is_empty());
     let story = game.step().story();
     let mut words: Vec<_> = story.split(' ').collect();

@@ -10,7 +10,7 @@ mod timers;
 mod unloads;
 
 use bevy_ecs::prelude::*;
-use bevy_lifespan::{Cause, Harness, Severity, prelude::*};
+use bevy_lifespan::{Cause, FindingSeverity, Harness, prelude::*};
 
 /// The one cause that `explain` gives for `entity` and `is_it` picks. The checkup must list it for
 /// that entity too, unless it is a note.
@@ -25,7 +25,7 @@ fn cause(game: &mut Harness, entity: Entity, is_it: impl Fn(&Cause) -> bool) -> 
     };
     let checkup = game.world_mut().checkup();
     let is_listed = checkup.findings().contains(finding);
-    let is_note = finding.cause.severity() == Severity::Note;
+    let is_note = finding.cause.severity() == FindingSeverity::Note;
     assert_eq!(is_listed, !is_note, "{finding}\nin:\n{checkup}");
     finding.cause.clone()
 }

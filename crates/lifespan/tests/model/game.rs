@@ -228,7 +228,7 @@ impl Game {
             Action::Restore => {
                 self.app
                     .world_mut()
-                    .restore_game(self.save.clone().unwrap().into());
+                    .restore_game(self.save.clone().unwrap());
                 self.app.step();
             }
             Action::ShutDown => self.app.world_mut().shut_down(),

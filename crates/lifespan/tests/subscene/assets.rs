@@ -91,7 +91,7 @@ fn handles_and_preloaded_assets_come_back_with_a_save() {
     let save = game.world().save_game().unwrap();
     let songs = |world: &World| world.resource::<Assets<Song>>().len();
     game.unload(bar).step_until(1000, |world| songs(world) == 0);
-    game.world_mut().restore_game(save.into());
+    game.world_mut().restore_game(save);
     game.step_until(1000, |world| songs(world) == 2);
 }
 
@@ -202,4 +202,25 @@ fn a_bsn_scene_loads_with_its_children_as_members() {
         (game.unload(dock).log().len(), game.population()),
         (2, before)
     );
+}
+
+#[test]
+fn a_bsn_scene_that_panics_while_it_is_resolved_fails_the_load() {
+    struct Broken;
+    impl bevy_scene::Scene for Broken {
+        fn resolve(
+            self,
+            _: &mut bevy_scene::ResolveContext,
+            _: &mut bevy_scene::ResolvedScene,
+        ) -> Result<(), bevy_scene::ResolveSceneError> {
+            panic!("no hull");
+        }
+    }
+    let (mut game, _folder) = with_assets(game());
+    let dock = game.subscene(
+        "dock",
+        SubScene::new(SceneSource::bsn(|| Broken)).required(),
+    );
+    assert!(game.load(dock).unwrap_err().cause.contains("no hull"));
+    assert_eq!(game.pause(), None);
 }

@@ -184,3 +184,16 @@ fn of_two_files_that_race_for_a_resource_the_second_fails() {
     assert_eq!(game.step().only_error().kind, LoadErrorKind::LiveResource);
     assert_eq!(game.step().world().get_resource(), Some(&Gravity(1.6)));
 }
+
+#[test]
+fn a_level_may_bring_a_resource_that_goes_with_the_old_levels_inner_subscene() {
+    let mut game = game();
+    game.world_mut().swap_level(SceneSource::code(|scene| {
+        scene.spawn(SubScene::new(with_gravity(1.6)).load_at_start());
+        Ok(())
+    }));
+    game.step_frames(2)
+        .world_mut()
+        .swap_level(with_gravity(9.8));
+    assert_eq!(game.step().world().get_resource(), Some(&Gravity(9.8)));
+}

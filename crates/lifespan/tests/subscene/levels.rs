@@ -195,3 +195,23 @@ fn levels_work_again_after_the_scene_root_is_despawned() {
     game.step().world_mut().swap_level(of(&["dune"]));
     assert_eq!(game.step().log(), ["+dune", "ready level"]);
 }
+
+#[test]
+fn a_persistent_entity_is_freed_from_a_relationship_of_the_games_own() {
+    #[derive(Component)]
+    #[relationship(relationship_target = Climbers)]
+    struct Climbs(Entity);
+    #[derive(Component)]
+    #[relationship_target(relationship = Climbs, linked_spawn)]
+    struct Climbers(Vec<Entity>);
+
+    let (mut game, _) = in_forest();
+    let tree = game.named("tree");
+    game.world_mut()
+        .spawn((member("hero"), Persistent, Climbs(tree)));
+    game.step().world_mut().swap_level(of(&[]));
+    assert_eq!(
+        game.step().log(),
+        ["+hero", "-tree (scene unload)", "ready level"]
+    );
+}

@@ -132,3 +132,18 @@ fn a_set_can_be_tried_again_in_the_frame_after_it_failed() {
     game.load(set).unwrap();
     assert!(game.find("a").is_some());
 }
+
+#[test]
+fn a_set_is_read_in_each_round_and_lets_go_when_it_ends() {
+    let mut game = game();
+    let a = game.subscene("cell", of(&["a"]));
+    let set = game.world_mut().spawn(SubSceneSet::new([a])).id();
+    game.load(set).unwrap();
+    game.switch(set, false);
+    game.world_mut().run_rounds();
+    assert_eq!(game.find("a"), None);
+
+    game.load(set).unwrap();
+    game.world_mut().entity_mut(set).destroy();
+    assert_eq!(game.step().find("a"), None);
+}

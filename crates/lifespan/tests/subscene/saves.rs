@@ -188,7 +188,7 @@ fn a_restore_sends_the_old_game_through_the_destroy_group_in_the_same_frame() {
     game.world_mut().spawn(member("later"));
     game.insert_resource(Score(99));
     game.step().log();
-    game.world_mut().restore_game(save.into());
+    game.world_mut().restore_game(save);
     let mut log = game.step().log();
     log.sort();
     let died = ["bomb", "gate", "héro", "later", "rat", "wall"];
@@ -243,14 +243,14 @@ fn a_subscene_comes_back_by_itself() {
             game.unload(keep);
         }
         game.log();
-        game.world_mut().restore_subscene(keep, save.clone().into());
+        game.world_mut().restore_subscene(keep, save.clone());
         let log = game.step_frames(3).log();
         assert_eq!(log.len(), if is_loaded { 4 } else { 0 }, "{log:?}");
         assert_eq!(game.picture(), picture);
     }
     game.unload(keep).world_mut().despawn(keep);
     let empty = game.world_mut().spawn(Name::new("keep")).id();
-    game.world_mut().restore_subscene(empty, save.into());
+    game.world_mut().restore_subscene(empty, save);
     assert_eq!(game.step().picture(), picture);
 }
 
@@ -417,7 +417,7 @@ fn a_restore_ends_with_one_round_a_frame_while_gameplay_keeps_spawning() {
             buffer.spawn(Lifecycle::default());
         });
     game.world_mut()
-        .restore_game(played().world().save_game().unwrap().into());
+        .restore_game(played().world().save_game().unwrap());
     assert!(game.step().find("héro").is_some());
 }
 
@@ -429,4 +429,59 @@ fn members_whose_subscene_was_just_despawned_are_unloaded_after_the_restore() {
     game.world_mut().despawn(cellar);
     let save = game.world().save_game().unwrap();
     assert_eq!(restored_from(save.into()).log(), ["-rat (scene unload)"]);
+}
+
+#[test]
+fn what_survives_a_restore_is_not_there_twice_afterwards() {
+    let mut game = new_process();
+    game.insert_resource(WorldRole::Client);
+    let cellar = game.subscene("cellar", SceneSource::named("cellar"));
+    game.load(cellar).unwrap();
+    let rat = game.named("rat");
+    game.world_mut()
+        .spawn((member("hero"), Persistent, ChildOf(rat)));
+    game.world_mut()
+        .spawn((member("flea"), OutlivesOwner, ChildOf(rat)));
+    game.world_mut()
+        .spawn((member("ghost"), Ghost, ChildOf(rat)));
+    let before = game.step().population();
+
+    let save = game.world().save_subscene(cellar).unwrap();
+    game.world_mut().restore_subscene(cellar, save);
+    assert_eq!(game.step().population(), before);
+    let save = game.world().save_game().unwrap();
+    game.world_mut().restore_game(save);
+    assert_eq!(game.step().population(), before);
+}
+
+#[test]
+fn a_restore_removes_a_resource_that_was_absent_and_keeps_one_that_is_newer_than_the_save() {
+    let without = new_process().world().save_game().unwrap();
+    let older = game().world().save_game().unwrap();
+    for (save, is_kept) in [(without, false), (older, true)] {
+        let mut game = new_process();
+        game.insert_resource(Score(1))
+            .world_mut()
+            .restore_game(save);
+        assert_eq!(game.step().world().contains_resource::<Score>(), is_kept);
+    }
+}
+
+#[test]
+fn a_camera_is_saved_without_its_parts_that_have_no_written_form() {
+    use bevy_camera::{Camera, CameraMainTextureUsages};
+    let mut game = game();
+    game.register_type::<(Camera, CameraMainTextureUsages)>();
+    let camera = Camera {
+        order: 3,
+        ..Camera::default()
+    };
+    game.world_mut().spawn((member("eye"), camera));
+    let save = game.step().world().save_game().unwrap();
+    let mut game = new_process();
+    game.register_type::<Camera>()
+        .world_mut()
+        .restore_game(save);
+    let eye = game.step().named("eye");
+    assert_eq!(game.world().get::<Camera>(eye).unwrap().order, 3);
 }

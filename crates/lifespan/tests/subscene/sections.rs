@@ -157,3 +157,52 @@ fn a_reference_into_another_section_fails_a_load_from_code() {
         "{error}"
     );
 }
+
+#[test]
+fn a_section_that_is_released_while_the_source_is_read_again_can_come_back() {
+    let mut game = game();
+    let house = game.subscene("house", house());
+    game.load(house).unwrap();
+    sections(&mut game, house).release(1);
+    sections(game.step().hold_load(house), house).request(1);
+    sections(game.step(), house).release(2);
+    game.step().release_load(house).step().log();
+    sections(&mut game, house).request(2);
+    assert_eq!(game.step().log(), ["+attic"]);
+}
+
+#[test]
+fn a_section_comes_back_from_the_source_that_the_rest_came_from() {
+    let mut game = game();
+    let house = game.subscene("house", house());
+    game.load(house).unwrap();
+    sections(&mut game, house).release(2);
+    game.step()
+        .world_mut()
+        .entity_mut(house)
+        .insert(SubScene::new(of(&["tent"])));
+    sections(&mut game, house).request(2);
+    assert_eq!(game.step().log().last().unwrap(), "+attic");
+}
+
+#[test]
+fn a_prefab_instance_can_be_named_and_counts_whole_against_the_budget() {
+    let mut game = game();
+    let tower = Prefab::new(Name::new("tower")).with_child(Prefab::new(Name::new("bell")));
+    let source = SceneSource::code(move |scene| {
+        let hill = scene.spawn(member("hill"));
+        let tower = scene.instantiate(&tower, ());
+        scene.insert_with(tower, move |ids| ChildOf(ids.get(hill)));
+        scene
+            .section(1)
+            .spawn_with(move |ids| (member("flag"), ChildOf(ids.get(tower))));
+        Ok(())
+    });
+    game.world_mut()
+        .resource_mut::<SubSceneSettings>()
+        .entities_per_frame = 3;
+    game.subscene("keep", SubScene::new(source).load_at_start());
+    assert_eq!(sorted(game.step().log()), ["+bell", "+hill", "+tower"]);
+    assert_eq!(game.step().parent("flag"), game.named("tower"));
+    assert_eq!(game.parent("tower"), game.named("hill"));
+}

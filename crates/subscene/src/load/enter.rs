@@ -1,6 +1,5 @@
 //! From checked content into the world.
 
-use core::panic::AssertUnwindSafe;
 use std::collections::btree_map::Entry::Occupied;
 
 use bevy_ecs::prelude::*;
@@ -124,10 +123,9 @@ fn spawn_section(
         anchors: &mut record.memory.anchors,
         spawned: Vec::with_capacity(section.entities),
     };
-    let spawn = AssertUnwindSafe(|| section.spawner.spawn(world, &mut entry));
-    let outcome = std::panic::catch_unwind(spawn);
+    let outcome = LoadError::catching(|| section.spawner.spawn(world, &mut entry));
     let mut members = entry.spawned;
-    if let Err(error) = outcome.unwrap_or_else(|panic| Err(LoadError::from_panic(panic))) {
+    if let Err(error) = outcome {
         for &member in members.iter().rev() {
             let _ = world.try_despawn(member);
         }

@@ -9,7 +9,7 @@ use crate::{
     error::{LoadError, LoadErrorKind},
     events::SubSceneFailed,
     level::Levels,
-    membership::InSubScene,
+    membership::outer_subscenes,
     sections::{SectionStatus, SubSceneSections},
     source::{NamedSources, Origin, SceneSource},
     subscene::{LoadSubScene, SubScene},
@@ -31,6 +31,8 @@ pub(super) struct Fetch {
     assets: HeldAssets,
     /// Whether the content takes the place of what is loaded.
     replaces: bool,
+    /// The sections that were in the world when it began, and that its content leaves out.
+    skipped: Vec<u32>,
 }
 
 impl Loader {
@@ -50,13 +52,17 @@ impl Loader {
         record: &mut Record,
         scene: &SubScene,
     ) -> Result<(), LoadError> {
-        let outdated = record
-            .fetch
-            .take_if(|fetch| !fetch.source.is_same(&scene.source));
-        let replaces =
-            core::mem::take(&mut record.wants_reload) || outdated.is_some_and(|old| old.replaces);
-        if replaces || (record.fetch.is_none() && lacks_content(world, entity, record)) {
-            record.fetch = Some(Fetch::start(world, entity, scene, replaces)?);
+        let reloads = core::mem::take(&mut record.wants_reload);
+        let replaces = reloads || record.fetch.as_ref().is_some_and(|fetch| fetch.replaces);
+        // Further sections must fit those that are in the world.
+        let accepted = record.source.as_ref().filter(|_| !replaces);
+        let source = accepted.unwrap_or(&scene.source);
+        let starts = match &record.fetch {
+            Some(fetch) => !fetch.source.is_same(source),
+            None => lacks_content(world, entity, record),
+        };
+        if starts || reloads {
+            record.fetch = Some(Fetch::start(world, entity, scene, source, replaces)?);
         }
         let Some(fetch) = record.fetch.as_mut().filter(|_| self.entry_follows) else {
             return Ok(());
@@ -87,23 +93,44 @@ impl Loader {
             .get_resource::<Levels>()
             .filter(|l| l.incoming == Some(entity));
         let is_next_level = levels.is_some();
-        let old_level = levels
-            .and_then(Levels::active)
-            .and_then(|old| self.records.get(&old));
-        let leaving = [Some(&*record), old_level].into_iter().flatten();
-        let leaving: Vec<_> = leaving
-            .flat_map(|record| &record.memory.resources)
-            .collect();
-        resources::check(world, entity, &content.resources, &leaving)?;
-
-        if let Some(fetch) = record.fetch.take() {
-            if fetch.replaces {
-                record.begin_emptying(world, entity);
-            }
-            record.assets = fetch.assets;
+        if !content.resources.is_empty() {
+            let replaced = [Some(entity), levels.and_then(Levels::active)];
+            let limit = settings(world).max_nesting;
+            let is_replaced = |&(&other, _): &(&Entity, _)| {
+                let around = [other].into_iter().chain(outer_subscenes(world, other));
+                around
+                    .take(limit)
+                    .any(|subscene| replaced.contains(&Some(subscene)))
+            };
+            let leaving = self
+                .records
+                .iter()
+                .filter(is_replaced)
+                .map(|(_, other)| other);
+            let leaving = leaving
+                .chain([&*record])
+                .flat_map(|other| &other.memory.resources);
+            resources::check(
+                world,
+                entity,
+                &content.resources,
+                &leaving.collect::<Vec<_>>(),
+            )?;
         }
+
+        let Some(fetch) = record.fetch.take() else {
+            return Ok(());
+        };
+        if fetch.replaces {
+            record.begin_emptying(world, entity);
+        }
+        record.assets = fetch.assets;
+        record.source = Some(fetch.source);
         if let Some(mut sections) = world.get_mut::<SubSceneSections>(entity) {
-            sections.known.retain(|_, status| status.loaded);
+            let was_skipped = |index| fetch.skipped.binary_search(&index).is_ok();
+            sections
+                .known
+                .retain(|&index, status| status.loaded || was_skipped(index));
             for (&index, section) in &content.sections {
                 sections.known.entry(index).or_insert(SectionStatus {
                     entities: section.entities,
@@ -178,15 +205,17 @@ impl Fetch {
         world: &World,
         entity: Entity,
         scene: &SubScene,
+        source: &SceneSource,
         replaces: bool,
     ) -> Result<Self, LoadError> {
-        check_nesting(world, entity, &scene.source)?;
+        check_nesting(world, entity, source)?;
         let sections = world.get::<SubSceneSections>(entity).filter(|_| !replaces);
         let loaded: Vec<_> = (sections.into_iter())
             .flat_map(|sections| sections.iter().filter(|&index| sections.is_loaded(index)))
             .collect();
         let assets = HeldAssets::start(world, &scene.preload)?;
-        let read = read(world, NamedSources::resolve(world, &scene.source)?);
+        let read = read(world, NamedSources::resolve(world, source)?);
+        let skipped = loaded.clone();
         let job = Job::start(world, async move {
             let mut content = read.await?;
             content
@@ -196,7 +225,8 @@ impl Fetch {
             Ok(content)
         });
         Ok(Self {
-            source: scene.source.clone(),
+            source: source.clone(),
+            skipped,
             job,
             content: None,
             assets,
@@ -216,7 +246,7 @@ impl Fetch {
             let mut sections = content.sections.values_mut();
             let assets_are_loaded = self.assets.are_loaded(world)?;
             sections.try_fold(assets_are_loaded, |all, s| {
-                Ok(all & s.spawner.prepare(world)?)
+                Ok(all & LoadError::catching(|| s.spawner.prepare(world))?)
             })
         };
         #[cfg(feature = "bevy_asset")]
@@ -259,9 +289,8 @@ fn needs_feature(feature: &str) -> LoadError {
 
 /// Refuses a subscene that is inside one with the same source, or too deep inside any.
 fn check_nesting(world: &World, entity: Entity, source: &SceneSource) -> Result<(), LoadError> {
-    let outer = |&inner: &Entity| Some(world.get::<InSubScene>(inner)?.subscene);
     let limit = settings(world).max_nesting;
-    for (depth, outer) in core::iter::successors(outer(&entity), outer).enumerate() {
+    for (depth, outer) in outer_subscenes(world, entity).enumerate() {
         if world
             .get::<SubScene>(outer)
             .is_some_and(|outer| outer.source.is_same(source))

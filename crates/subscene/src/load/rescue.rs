@@ -1,62 +1,83 @@
 //! Takes persistent entities out of harm's way.
 
-use bevy_ecs::{
-    entity::{EntityHashSet, EntityIndexSet},
-    prelude::*,
-};
-use bevy_lifespan_core::{LinkedTo, internal::owned_by};
+use bevy_ecs::{entity::EntityHashSet, prelude::*};
+use bevy_lifespan_core::{LinkedTo, internal::owned_with_links};
 
 use super::Loader;
-use crate::{level, membership::InSubScene};
+use crate::{
+    level::{self, Persistent},
+    membership::InSubScene,
+};
 
 impl Loader {
-    /// Frees the persistent entities, and all that they own, from the entities that are `going`.
+    /// Frees the persistent entities, with their subtrees, from the entities that are `going`.
     pub(super) fn rescue_persistent(&mut self, world: &mut World, going: &[Entity]) {
-        let mut kept: EntityIndexSet = self.persistent.iter(world).collect();
-        if kept.is_empty() {
+        if self.persistent.iter(world).next().is_none() {
             return;
         }
-        let mut next = 0;
-        while let Some(&owner) = kept.get_index(next) {
-            next += 1;
-            kept.extend(owned_by(world, owner));
+        let mut exposed = Exposed::default();
+        let (mut open, staying): (Vec<_>, Vec<_>) = going
+            .iter()
+            .partition(|&&member| exposed.contains(world, member));
+        let mut doomed: EntityHashSet = open.iter().copied().collect();
+        let mut cuts = Vec::new();
+        while let Some(owner) = open.pop() {
+            for (member, link) in owned_with_links(world, owner) {
+                if !exposed.contains(world, member) {
+                    cuts.push((member, link));
+                } else if doomed.insert(member) {
+                    open.push(member);
+                }
+            }
         }
 
-        let going: EntityHashSet = going.iter().copied().collect();
-        let would_die = |world: &World, owner: Entity| {
-            let mut seen = EntityHashSet::new();
-            let mut open = vec![owner];
-            while let Some(entity) = open.pop() {
-                if !kept.contains(&entity) && seen.insert(entity) {
-                    if going.contains(&entity) {
-                        return true;
-                    }
-                    open.extend(owners(world, entity).into_iter().flatten());
-                }
+        for (member, link) in cuts {
+            if Some(link) == world.component_id::<ChildOf>() {
+                level::move_under_root(world, member);
+            } else if let Ok(mut member) = world.get_entity_mut(member) {
+                member.remove_by_id(link);
             }
-            false
-        };
-        for &entity in &kept {
-            let [parent_dies, owner_dies] =
-                owners(world, entity).map(|owner| owner.is_some_and(|e| would_die(world, e)));
-            if parent_dies {
-                level::move_under_root(world, entity);
-            }
-            if let Ok(mut entity) = world.get_entity_mut(entity) {
-                if owner_dies {
-                    entity.remove::<LinkedTo>();
-                }
-                if going.contains(&entity.id()) {
-                    entity.remove::<InSubScene>();
-                }
+        }
+        for member in staying {
+            if let Ok(mut member) = world.get_entity_mut(member) {
+                member.remove::<InSubScene>();
             }
         }
     }
 }
 
-fn owners(world: &World, entity: Entity) -> [Option<Entity>; 2] {
-    [
-        world.get(entity).map(ChildOf::parent),
-        world.get::<LinkedTo>(entity).map(|link| link.0),
-    ]
+/// The entities that have nothing persistent above them, as far as they have been asked about.
+#[derive(Default)]
+struct Exposed {
+    known: EntityHashSet,
+    climb: Vec<Entity>,
+}
+
+impl Exposed {
+    fn contains(&mut self, world: &World, entity: Entity) -> bool {
+        self.climb.clear();
+        self.climb
+            .extend(self.known.insert(entity).then_some(entity));
+        let mut next = 0;
+        while let Some(&entity) = self.climb.get(next) {
+            next += 1;
+            if world.get::<Persistent>(entity).is_some() {
+                for entity in &self.climb {
+                    self.known.remove(entity);
+                }
+                return false;
+            }
+            let owners = [
+                world.get(entity).map(ChildOf::parent),
+                world.get::<LinkedTo>(entity).map(|link| link.0),
+            ];
+            self.climb.extend(
+                owners
+                    .into_iter()
+                    .flatten()
+                    .filter(|&e| self.known.insert(e)),
+            );
+        }
+        true
+    }
 }

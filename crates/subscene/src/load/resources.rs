@@ -24,7 +24,7 @@ pub(super) fn exists(world: &World, type_path: &str) -> bool {
     find(world, type_path).is_some()
 }
 
-pub(super) fn remove(world: &mut World, type_path: &str) {
+pub(crate) fn remove(world: &mut World, type_path: &str) {
     if let Some((entity, component)) = find(world, type_path) {
         component.remove(&mut world.entity_mut(entity));
     }

@@ -10,7 +10,7 @@ use super::{Loader, Record, resources};
 use crate::{
     format::SubSceneMemory,
     level::Level,
-    membership::{InSubScene, Memberships},
+    membership::{InSubScene, Memberships, outer_subscenes},
     sections::SubSceneSections,
     subscene::LoadSubScene,
 };
@@ -44,6 +44,7 @@ impl Record {
             ..SubSceneMemory::default()
         };
         self.awaited = Default::default();
+        self.source = None;
         if let Some(mut sections) = world.get_mut::<SubSceneSections>(entity)
             && !sections.known.is_empty()
         {
@@ -124,14 +125,12 @@ impl Loader {
             release_ghosts(world, &going);
         }
         // A rescued entity has left, and so have the members of a rescued subscene.
-        let stays = |member: Entity| {
-            let outer = |&inner: &Entity| Some(world.get::<InSubScene>(inner)?.subscene);
-            let depth = inner.len() + 1;
-            !core::iter::successors(outer(&member), outer)
-                .take(depth)
-                .any(|e| e == subscene)
+        let is_still_in = |&member: &Entity| {
+            outer_subscenes(world, member)
+                .take(inner.len() + 1)
+                .any(|outer| outer == subscene)
         };
-        let order: Vec<_> = order.copied().filter(|&member| !stays(member)).collect();
+        let order: Vec<_> = order.copied().filter(is_still_in).collect();
         sentence(world, subscene, order);
     }
 }

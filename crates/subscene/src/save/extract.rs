@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 
 use bevy_ecs::{component::ComponentId, entity::EntityHashSet, prelude::*};
 use bevy_reflect::{
-    PartialReflect, Reflect, ReflectFromReflect, ReflectMut, TypeRegistration, TypeRegistry,
+    PartialReflect, Reflect, ReflectFromReflect, ReflectMut, ReflectSerialize, TypeInfo,
+    TypeRegistration, TypeRegistry,
 };
 use bevy_world_serialization::{DynamicEntity, DynamicWorld, serde::DynamicWorldSerializer};
 
@@ -64,12 +65,18 @@ pub(super) fn save(
         }
         file.entities.push(DynamicEntity { entity, components });
     }
+    let mut header = SaveHeader {
+        version: FORMAT_VERSION,
+        subscene,
+        absent_resources: Vec::new(),
+    };
     for path in resources {
-        file.resources.extend(extractor.resource(path)?);
+        match extractor.resource(path)? {
+            Some(resource) => file.resources.push(resource),
+            None => header.absent_resources.push(path.to_owned()),
+        }
     }
-    let version = FORMAT_VERSION;
-    file.resources
-        .push(Box::new(SaveHeader { version, subscene }));
+    file.resources.push(Box::new(header));
 
     let style = ron::ser::PrettyConfig::default()
         .indentor("  ")
@@ -103,6 +110,12 @@ fn name_of(world: &World, id: ComponentId) -> String {
         .unwrap_or_else(|| format!("{id:?}"))
 }
 
+/// Bevy's cameras, for one, require components that are reflected but have no written form.
+fn can_be_written(ty: &TypeRegistration) -> bool {
+    let is_opaque = matches!(ty.type_info(), TypeInfo::Opaque(_));
+    ty.contains::<ReflectComponent>() && (!is_opaque || ty.contains::<ReflectSerialize>())
+}
+
 type Values = Vec<Box<dyn PartialReflect>>;
 
 impl Extractor<'_> {
@@ -123,11 +136,7 @@ impl Extractor<'_> {
             {
                 continue;
             }
-            match self
-                .registry
-                .get(ty)
-                .filter(|found| found.contains::<ReflectComponent>())
-            {
+            match self.registry.get(ty).filter(|found| can_be_written(found)) {
                 Some(registration) => values.extend(self.value(entity, registration, role)?),
                 None => _ = self.skipped.insert(id),
             }

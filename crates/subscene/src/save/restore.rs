@@ -1,9 +1,9 @@
 //! From a save back into the world.
 
 use bevy_ecs::prelude::*;
-use bevy_lifespan_core::{Ghost, WorldRole, internal::ShuttingDown};
+use bevy_lifespan_core::internal::ShuttingDown;
 
-use super::select;
+use super::{SavedResources, select};
 use crate::{
     content::Anchors,
     error::{LoadError, LoadErrorKind},
@@ -11,7 +11,7 @@ use crate::{
     file::{FileSection, Reader},
     format::{SaveHeader, SubSceneMemory},
     level::{Level, Levels},
-    load::{Job, Loader, sentence},
+    load::{Job, Loader, remove_resource, sentence},
     source::{NamedSources, SceneSource},
     subscene::{LoadSubScene, SubScene},
 };
@@ -36,7 +36,7 @@ impl Restores {
         let resolved = NamedSources::resolve(world, &source);
         let job = Job::start(world, async move {
             let (header, save) = reader.save(&resolved?).await?;
-            check_kind(header, &save, target.is_some())?;
+            check_kind(&header, &save, target.is_some())?;
             Ok((header, save))
         });
         let mut restores = world.get_resource_or_init::<Self>();
@@ -123,7 +123,7 @@ impl Restore {
 }
 
 fn check_kind(
-    header: SaveHeader,
+    header: &SaveHeader,
     save: &FileSection,
     wants_subscene: bool,
 ) -> Result<(), LoadError> {
@@ -147,10 +147,7 @@ fn clear_way(loader: &mut Loader, world: &mut World, target: Option<Entity>) -> 
         return loader.claim(world, subscene);
     }
     Levels::cancel_incoming(world);
-    let mut old = select::game(world);
-    if world.get_resource() == Some(&WorldRole::Client) {
-        old.retain(|&entity| world.get::<Ghost>(entity).is_none());
-    }
+    let old = select::game(world);
     let is_clear = old.is_empty();
     let root = Levels::ensure_root(world);
     sentence(world, root, old);
@@ -176,6 +173,16 @@ fn write(
                 saved.get::<LoadSubScene>().copied().unwrap_or_default(),
             ));
         }
+    }
+    let saved = world.get_resource::<SavedResources>();
+    let is_saved = |path: &&String| saved.is_some_and(|saved| saved.0.contains(path.as_str()));
+    for path in header
+        .absent_resources
+        .iter()
+        .filter(is_saved)
+        .collect::<Vec<_>>()
+    {
+        remove_resource(world, path);
     }
     save.write(world, &all, &mut Anchors::default());
 

@@ -2,7 +2,7 @@
 
 use bevy_ecs::{archetype::Archetype, entity::EntityHashSet, prelude::*};
 use bevy_lifespan_core::{
-    DestroyEntity,
+    DestroyEntity, Ghost, OutlivesOwner, WorldRole,
     internal::{EndsLast, owned_by},
 };
 
@@ -22,7 +22,7 @@ pub(super) fn game(world: &World) -> Vec<Entity> {
         world.component_id::<InSubScene>(),
         world.component_id::<Persistent>(),
     ];
-    gather(world, with_any(world, &kinds))
+    gather(world, with_any(world, &kinds), None)
 }
 
 pub(super) fn subscene(world: &World, subscene: Entity) -> Vec<Entity> {
@@ -30,22 +30,37 @@ pub(super) fn subscene(world: &World, subscene: Entity) -> Vec<Entity> {
     let members = memberships
         .into_iter()
         .flat_map(|all| all.all_members(subscene));
-    let mut entities = gather(world, members);
-    entities.retain(|&entity| entity != subscene);
+    let mut entities = gather(world, members, Some(subscene));
     entities.insert(0, subscene);
     entities
 }
 
 /// `roots` with what they own and their members, less what is kept out, in the order of their rows.
-fn gather(world: &World, roots: impl Iterator<Item = Entity>) -> Vec<Entity> {
+///
+/// What would survive a restore is kept out, or there would be two of it.
+fn gather(
+    world: &World,
+    roots: impl Iterator<Item = Entity>,
+    subject: Option<Entity>,
+) -> Vec<Entity> {
+    let is_client = world.get_resource() == Some(&WorldRole::Client);
     let kept_out = [
         world.component_id::<NotSaved>(),
         world.component_id::<EndsLast>(),
+        world.component_id::<Ghost>().filter(|_| is_client),
+        world
+            .component_id::<Persistent>()
+            .filter(|_| subject.is_some()),
     ];
+    let outliving = [world
+        .component_id::<OutlivesOwner>()
+        .filter(|_| subject.is_some())];
+    let outliving = with_any(world, &outliving).filter(|&e| world.get::<InSubScene>(e).is_none());
     let levels = world.get_resource::<Levels>();
     let kept_out = with_any(world, &kept_out).chain(levels.and_then(Levels::incoming));
-    let mut seen = EntityHashSet::new();
+    let mut seen: EntityHashSet = subject.into_iter().collect();
     spread(world, kept_out, &mut seen);
+    seen.extend(outliving);
     seen.extend(levels.map(Levels::scene_root));
 
     let mut entities = spread(world, roots, &mut seen);

@@ -49,13 +49,16 @@ impl SceneEntities<'_> {
     }
 }
 
-/// Returns an entity that it has spawned besides the reserved ones.
-type Step = Box<dyn FnOnce(&mut World, &SceneEntities) -> Option<Entity> + Send + Sync>;
+type Step = Box<dyn FnOnce(&mut World, &SceneEntities) + Send + Sync>;
+type Instance = Box<dyn FnOnce(&mut World) -> Entity + Send + Sync>;
 
 #[derive(Default)]
 struct CodeSection {
     slots: u32,
-    instances: usize,
+    /// By the slot of their root.
+    instances: Vec<(u32, Instance)>,
+    /// The entities of the instances, besides their roots.
+    parts: usize,
     steps: Vec<Step>,
     anchors: BTreeSet<u32>,
 }
@@ -122,14 +125,15 @@ impl SceneBuilder {
         self.push(entity, build);
     }
 
-    /// Adds an instance of `prefab`. `overrides` adds to or replaces its root's components.
-    pub fn instantiate(&mut self, prefab: &Prefab, overrides: impl Bundle) {
-        let prefab = prefab.clone();
+    /// Adds an instance of `prefab`, and returns its root. `overrides` adds to or replaces the
+    /// root's components.
+    pub fn instantiate(&mut self, prefab: &Prefab, overrides: impl Bundle) -> SceneEntity {
+        let (root, prefab) = (self.reserve(), prefab.clone());
         let section = self.sections.entry(self.current).or_default();
-        section.instances += 1;
-        section.steps.push(Box::new(move |world, _| {
-            Some(world.instantiate(&prefab, overrides))
-        }));
+        section.parts += prefab.entity_count() - 1;
+        let instance = Box::new(move |world: &mut World| world.instantiate(&prefab, overrides));
+        section.instances.push((root.slot, instance));
+        root
     }
 
     fn reserve(&mut self) -> SceneEntity {
@@ -149,11 +153,9 @@ impl SceneBuilder {
         let steps = &mut self.sections.entry(entity.section).or_default().steps;
         steps.push(Box::new(move |world, ids| {
             // An observer may have despawned it already.
-            world
-                .get_entity_mut(ids.get(entity))
-                .ok()?
-                .insert(build(ids));
-            None
+            if let Ok(mut entity) = world.get_entity_mut(ids.get(entity)) {
+                entity.insert(build(ids));
+            }
         }));
     }
 
@@ -186,7 +188,7 @@ impl SceneBuilder {
         }
         self.sections.entry(0).or_default().anchors = self.anchors;
         let sections = self.sections.into_iter().map(|(index, section)| {
-            let entities = section.slots as usize + section.instances;
+            let entities = section.slots as usize + section.parts;
             let spawner = Box::new(section);
             (index, Section { entities, spawner })
         });
@@ -199,7 +201,18 @@ impl SceneBuilder {
 
 impl Spawner for CodeSection {
     fn spawn(self: Box<Self>, world: &mut World, entry: &mut Entry) -> Result<(), LoadError> {
-        let members = entry.reserve(world, self.slots as usize);
+        let mut plain = entry
+            .reserve(world, self.slots as usize - self.instances.len())
+            .into_iter();
+        let mut instances = self.instances.into_iter().peekable();
+        let mut members = Vec::with_capacity(self.slots as usize);
+        for slot in 0..self.slots {
+            let root = instances
+                .next_if(|&(at, _)| at == slot)
+                .map(|(_, spawn)| spawn(world));
+            entry.spawned.extend(root);
+            members.extend(root.or_else(|| plain.next()));
+        }
         let anchors = self
             .anchors
             .iter()
@@ -212,7 +225,7 @@ impl Spawner for CodeSection {
             asked: None,
         };
         for step in self.steps {
-            entry.spawned.extend(step(world, &ids));
+            step(world, &ids);
         }
         Ok(())
     }
