@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
 
-use crate::{error::LoadError, membership::InSubScene};
+use crate::{
+    error::LoadError,
+    membership::{InSubScene, Memberships},
+};
 
 /// The sections of one subscene. There is always a section 0.
 pub(crate) struct Content {
@@ -45,6 +48,9 @@ pub(crate) struct Entry<'a> {
 impl Entry<'_> {
     /// Spawns the members without their components, so that they can name one another.
     pub fn reserve(&mut self, world: &mut World, entities: usize) -> Vec<Entity> {
+        world
+            .resource_mut::<Memberships>()
+            .expect(self.membership, entities);
         let members = core::iter::repeat_n(self.membership, entities);
         let members: Vec<_> = world.spawn_batch(members).collect();
         self.spawned.extend(&members);

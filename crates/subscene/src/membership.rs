@@ -8,6 +8,7 @@ use bevy_ecs::{
     prelude::*,
     world::DeferredWorld,
 };
+use bevy_platform::collections::hash_map::Entry;
 use bevy_reflect::Reflect;
 
 /// Makes an entity a member of a subscene, to be unloaded with it.
@@ -16,7 +17,7 @@ use bevy_reflect::Reflect;
 /// leave. A member of a subscene that is switched off, or of a released section, is unloaded in
 /// the next round.
 #[derive(Component, Reflect, Clone, Copy, Debug, PartialEq, Eq)]
-#[component(immutable, on_insert = join, on_discard = leave)]
+#[component(immutable, on_insert = join)]
 #[reflect(Component, Clone, Debug, PartialEq)]
 #[type_path = "bevy_lifespan"]
 #[non_exhaustive]
@@ -55,9 +56,17 @@ pub struct SceneSection(pub u32);
 /// The members by subscene and section, so that an unload never searches the world.
 #[derive(Resource, Default)]
 pub(crate) struct Memberships {
-    members: EntityHashMap<BTreeMap<u32, EntityHashSet>>,
+    rolls: EntityHashMap<BTreeMap<u32, Roll>>,
     /// Subscenes that need a look, for a reason that change detection does not show.
     pub noticed: Vec<Entity>,
+}
+
+/// Those who have joined one section, in that order. It may still list some who have left, and
+/// list some twice: a hook on each despawn would cost more than all the rest of an unload.
+#[derive(Default)]
+struct Roll {
+    joined: Vec<Entity>,
+    len_after_tidying: usize,
 }
 
 impl Memberships {
@@ -67,33 +76,70 @@ impl Memberships {
         }
     }
 
-    /// The sections that have members, in order.
+    /// The sections that may have members, in order.
     pub fn sections(&self, subscene: Entity) -> impl DoubleEndedIterator<Item = u32> {
-        self.members
-            .get(&subscene)
+        let rolls = self.rolls.get(&subscene);
+        rolls.into_iter().flat_map(|rolls| rolls.keys().copied())
+    }
+
+    /// The members of all sections, the highest section first. One may come twice.
+    pub fn all_members(world: &World, subscene: Entity) -> impl Iterator<Item = Entity> {
+        let rolls = world
+            .get_resource::<Self>()
+            .and_then(|all| all.rolls.get(&subscene));
+        rolls
             .into_iter()
-            .flat_map(|sections| sections.keys().copied())
+            .flatten()
+            .rev()
+            .flat_map(move |(&section, roll)| {
+                let is_member = is_member(world, InSubScene { subscene, section });
+                roll.joined.iter().copied().filter(is_member)
+            })
     }
 
-    /// The members of one section, by entity index.
-    pub fn members(&self, subscene: Entity, section: u32) -> Vec<Entity> {
-        let members = self
-            .members
-            .get(&subscene)
-            .and_then(|sections| sections.get(&section));
-        let mut members: Vec<_> = members.into_iter().flatten().copied().collect();
-        members.sort_unstable_by_key(|member| member.index_u32());
-        members
+    /// Appends the members of one section, and forgets the section if it has none.
+    pub fn call_roll(world: &mut World, of: InSubScene, members: &mut Vec<Entity>) {
+        let before = members.len();
+        let rolls = world.resource::<Self>().rolls.get(&of.subscene);
+        let joined = rolls
+            .and_then(|rolls| rolls.get(&of.section))
+            .map_or(&[][..], |r| &r.joined);
+        members.extend(joined.iter().copied().filter(is_member(world, of)));
+        if members.len() == before
+            && let Entry::Occupied(mut rolls) =
+                world.resource_mut::<Self>().rolls.entry(of.subscene)
+        {
+            rolls.get_mut().remove(&of.section);
+            if rolls.get().is_empty() {
+                rolls.remove();
+            }
+        }
     }
 
-    pub fn all_members(&self, subscene: Entity) -> impl Iterator<Item = Entity> {
-        self.sections(subscene)
-            .flat_map(move |section| self.members(subscene, section))
+    /// Spares a section that is about to get `members` at once from being tidied on the way.
+    pub fn expect(&mut self, of: InSubScene, members: usize) {
+        if members > 0 {
+            let roll = self.roll(of);
+            roll.joined.reserve(members);
+            roll.len_after_tidying += members;
+        }
     }
 
     pub fn len(&self) -> usize {
-        self.members.len()
+        self.rolls.len()
     }
+
+    fn roll(&mut self, of: InSubScene) -> &mut Roll {
+        self.rolls
+            .entry(of.subscene)
+            .or_default()
+            .entry(of.section)
+            .or_default()
+    }
+}
+
+fn is_member(world: &World, of: InSubScene) -> impl Fn(&Entity) -> bool {
+    move |&entity| world.entities().contains_spawned(entity) && world.get(entity) == Some(&of)
 }
 
 /// The subscene that `entity` is a member of, then the one that this is in, and so on. Users can
@@ -104,35 +150,23 @@ pub(crate) fn outer_subscenes(world: &World, entity: Entity) -> impl Iterator<It
 }
 
 fn join(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    let Some(&InSubScene { subscene, section }) = world.get(entity) else {
+    let of = world.get::<InSubScene>(entity).copied();
+    let Some((of, mut memberships)) = of.zip(world.get_resource_mut::<Memberships>()) else {
         return;
     };
-    let Some(memberships) = world.get_resource_mut::<Memberships>() else {
-        return;
-    };
-    let Memberships { members, noticed } = memberships.into_inner();
-    let members = members
-        .entry(subscene)
-        .or_default()
-        .entry(section)
-        .or_default();
-    if members.is_empty() {
-        noticed.push(subscene);
-    }
-    members.insert(entity);
-}
-
-fn leave(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    if let Some(&InSubScene { subscene, section }) = world.get(entity)
-        && let Some(mut memberships) = world.get_resource_mut::<Memberships>()
-        && let Some(sections) = memberships.members.get_mut(&subscene)
-        && let Some(members) = sections.get_mut(&section)
-        && members.remove(&entity)
-        && members.is_empty()
-    {
-        sections.remove(&section);
-        if sections.is_empty() {
-            memberships.members.remove(&subscene);
-        }
+    let roll = memberships.roll(of);
+    roll.joined.push(entity);
+    if roll.joined.len() == 1 {
+        memberships.noticed.push(of.subscene);
+    } else if roll.joined.len() > 2 * roll.len_after_tidying + 32 {
+        let mut joined = core::mem::take(&mut roll.joined);
+        let mut seen = EntityHashSet::with_capacity(joined.len());
+        let is_member = is_member(&world, of);
+        joined.retain(move |entity| is_member(entity) && seen.insert(*entity));
+        let len_after_tidying = joined.len();
+        *world.resource_mut::<Memberships>().roll(of) = Roll {
+            joined,
+            len_after_tidying,
+        };
     }
 }

@@ -122,3 +122,27 @@ fn shutdown_unloads_everything_and_cancels_pending_loads() {
     );
     assert_eq!(game.release_load(pending).step_frames(3).log(), [""; 0]);
 }
+
+#[test]
+fn after_much_coming_and_going_exactly_the_members_are_unloaded() {
+    let mut game = game();
+    let cave = game.subscene("cave", of(&[]));
+    game.load(cave).unwrap();
+    let visitors: Vec<_> = (0..10)
+        .map(|i| game.world_mut().spawn(member(i.to_string())).id())
+        .collect();
+    for &visitor in visitors.iter().cycle().take(500) {
+        game.world_mut()
+            .entity_mut(visitor)
+            .insert(InSubScene::new(cave));
+        game.world_mut().spawn(InSubScene::new(cave)).despawn();
+    }
+    for &visitor in &visitors[2..] {
+        game.world_mut().entity_mut(visitor).remove::<InSubScene>();
+    }
+    game.step().log();
+    assert_eq!(
+        game.unload(cave).log(),
+        ["-0 (scene unload)", "-1 (scene unload)"]
+    );
+}

@@ -164,7 +164,8 @@ fn adopt(world: &mut World, membership: InSubScene, members: &mut Vec<Entity>) {
             (false, false) => {}
         }
 
-        owned.extend(owned_by(world, member).filter(|&e| world.get::<InSubScene>(e).is_none()));
+        owned.extend(owned_by(world, member));
+        owned.retain(|&entity| world.get::<InSubScene>(entity).is_none());
         for entity in owned.drain(..) {
             if let Ok(mut entity) = world.get_entity_mut(entity) {
                 members.push(entity.insert(membership).id());

@@ -11,9 +11,10 @@ use crate::{
 
 impl Loader {
     /// Frees the persistent entities, with their subtrees, from the entities that are `going`.
-    pub(super) fn rescue_persistent(&mut self, world: &mut World, going: &[Entity]) {
+    /// Returns whether any of those stays after all.
+    pub(super) fn rescue_persistent(&mut self, world: &mut World, going: &[Entity]) -> bool {
         if self.persistent.iter(world).next().is_none() {
-            return;
+            return false;
         }
         let mut exposed = Exposed::default();
         let (mut open, staying): (Vec<_>, Vec<_>) = going
@@ -38,11 +39,12 @@ impl Loader {
                 member.remove_by_id(link);
             }
         }
-        for member in staying {
+        for &member in &staying {
             if let Ok(mut member) = world.get_entity_mut(member) {
                 member.remove::<InSubScene>();
             }
         }
+        !staying.is_empty()
     }
 }
 

@@ -33,7 +33,7 @@ impl Loader {
             if !memory.ready {
                 record
                     .awaited
-                    .add(world, world.resource::<Memberships>().all_members(entity));
+                    .add(world, Memberships::all_members(world, entity));
             }
             // The restored members do not wait for these, so a failure is the server's to report.
             if let Some(scene) = world.get::<SubScene>(entity).filter(|_| memory.loaded) {

@@ -64,12 +64,19 @@ impl Loader {
                 || released.contains(section)
         };
         // Section 0 is last in the pass.
-        let going: Vec<_> = sections.rev().filter(goes).collect();
+        let mut going: Vec<_> = sections.rev().filter(goes).collect();
         if is_dying(world, entity) {
             self.rescue_persistent(world, &[entity]);
         }
+        let mut members = Vec::new();
+        going.retain(|&section| {
+            let before = members.len();
+            let of = InSubScene::new(entity).in_section(section);
+            Memberships::call_roll(world, of, &mut members);
+            members.len() > before
+        });
         if !going.is_empty() {
-            self.sentence_members(world, entity, &going);
+            self.sentence_members(world, entity, members);
         } else if core::mem::take(&mut record.memory.emptying) {
             for type_path in record.memory.resources.drain(..) {
                 resources::remove(world, &type_path);
@@ -95,55 +102,50 @@ impl Loader {
         sentence(world, level, [level]);
     }
 
-    fn sentence_members(&mut self, world: &mut World, subscene: Entity, sections: &[u32]) {
-        let memberships = world.resource::<Memberships>();
-        let mut going: Vec<_> = sections
-            .iter()
-            .flat_map(|&section| memberships.members(subscene, section))
-            .collect();
-
+    fn sentence_members(&mut self, world: &mut World, subscene: Entity, mut going: Vec<Entity>) {
         // The subscenes among them go in the same pass, their members first.
         let mut outer = EntityHashSet::from([subscene]);
-        let mut inner = Vec::new();
+        let mut groups = vec![going.len()];
         let mut next = 0;
         while let Some(&member) = going.get(next) {
             next += 1;
             if self.records.contains_key(&member) && outer.insert(member) {
-                let members = memberships.sections(member).rev();
-                let members: Vec<_> = members
-                    .flat_map(|s| memberships.members(member, s))
-                    .collect();
-                going.extend(&members);
-                inner.push(members);
+                let before = going.len();
+                going.extend(Memberships::all_members(world, member));
+                groups.push(going.len() - before);
             }
         }
-        let own = going.len() - inner.iter().map(Vec::len).sum::<usize>();
-        let order = inner.iter().rev().flatten().chain(&going[..own]);
+        let some_left = !world.contains_resource::<ShuttingDown>()
+            && (self.rescue_persistent(world, &going) | release_ghosts(world, &going));
 
-        if !world.contains_resource::<ShuttingDown>() {
-            self.rescue_persistent(world, &going);
-            release_ghosts(world, &going);
-        }
-        // A rescued entity has left, and so have the members of a rescued subscene.
-        let is_still_in = |&member: &Entity| {
+        // The members of a rescued subscene have left with it.
+        let is_still_in = |world: &World, member| {
             outer_subscenes(world, member)
-                .take(inner.len() + 1)
+                .take(outer.len())
                 .any(|outer| outer == subscene)
         };
-        let order: Vec<_> = order.copied().filter(is_still_in).collect();
-        sentence(world, subscene, order);
+        for len in groups.into_iter().rev() {
+            let mut group = going.split_off(going.len() - len);
+            if some_left {
+                group.retain(|&member| is_still_in(world, member));
+            }
+            sentence(world, subscene, group);
+        }
     }
 }
 
-/// A ghost is the server's to end, so it only leaves the subscene.
-fn release_ghosts(world: &mut World, going: &[Entity]) {
+/// A ghost is the server's to end, so it only leaves the subscene. Returns whether any did.
+fn release_ghosts(world: &mut World, going: &[Entity]) -> bool {
+    let mut any = false;
     if world.get_resource() == Some(&WorldRole::Client) {
         for &member in going {
             if is_ghost(world, member) {
                 world.entity_mut(member).remove::<InSubScene>();
+                any = true;
             }
         }
     }
+    any
 }
 
 /// Counts the released sections as unloaded, and returns them.

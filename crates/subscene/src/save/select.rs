@@ -26,10 +26,7 @@ pub(super) fn game(world: &World) -> Vec<Entity> {
 }
 
 pub(super) fn subscene(world: &World, subscene: Entity) -> Vec<Entity> {
-    let memberships = world.get_resource::<Memberships>();
-    let members = memberships
-        .into_iter()
-        .flat_map(|all| all.all_members(subscene));
+    let members = Memberships::all_members(world, subscene);
     let mut entities = gather(world, members, Some(subscene));
     entities.insert(0, subscene);
     entities
@@ -77,13 +74,10 @@ fn spread(
     seen: &mut EntityHashSet,
 ) -> Vec<Entity> {
     let mut found: Vec<_> = roots.filter(|&root| seen.insert(root)).collect();
-    let memberships = world.get_resource::<Memberships>();
     let mut next = 0;
     while let Some(&entity) = found.get(next) {
         next += 1;
-        let members = memberships
-            .into_iter()
-            .flat_map(|all| all.all_members(entity));
+        let members = Memberships::all_members(world, entity);
         found.extend(
             owned_by(world, entity)
                 .chain(members)
