@@ -161,6 +161,8 @@ impl Operation {
                 Some(Action::Spawn(way, id, facts))
             }
             Self::Change(_, Change::Join(scene)) if !model.is_open(scene) => None,
+            // It also runs the teardown that is due for others, ahead of the next round.
+            Self::Change(_, Change::RemoveBehavior) if !model.is_settled => None,
             // The content of a subscene stays in it, or a second load would repeat its ids.
             Self::Change(n, change) => pick(n)
                 .filter(|id| id.0 >= Id::FIRST_FREE || !matches!(change, Change::Join(_)))

@@ -43,6 +43,8 @@ pub struct Model {
     save: Option<(BTreeMap<Id, Facts>, [Scene; SCENES])>,
     /// The members of emptying subscenes, and the reason that they were given.
     unloading: BTreeMap<Id, DestroyReason>,
+    /// Whether nothing has been done since the last rounds.
+    pub is_settled: bool,
     spawns: u64,
     history: History,
 }
@@ -70,6 +72,7 @@ impl Model {
     }
 
     pub fn apply(&mut self, action: &Action) {
+        self.is_settled = action.runs_rounds();
         match *action {
             Action::Frame => self.frame(false),
             Action::Restore => self.frame(true),
