@@ -2,6 +2,8 @@
 
 use core::{any::Any, fmt};
 
+use bevy_ecs::prelude::*;
+
 /// Why a load or a restore failed. It prints as `file:line: cause`.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -48,6 +50,15 @@ pub enum LoadErrorKind {
     Source,
 }
 
+/// The failures that leave no entity to carry them, until the next request of their kind.
+#[derive(Resource, Default)]
+pub struct LastFailures {
+    /// Of `swap_level`.
+    pub swap: Option<LoadError>,
+    /// Of `restore_game` or `restore_subscene`.
+    pub restore: Option<LoadError>,
+}
+
 impl LoadError {
     /// An error whose file is filled in by [`Self::in_file`].
     pub(crate) fn new(kind: LoadErrorKind, cause: impl fmt::Display) -> Self {
@@ -88,7 +99,7 @@ impl LoadError {
     }
 
     /// For a source's own error. Its `Display` would add a backtrace.
-    pub(crate) fn from_source(error: &bevy_ecs::error::BevyError) -> Self {
+    pub(crate) fn from_source(error: &BevyError) -> Self {
         let text = error.to_string();
         Self::new(
             LoadErrorKind::Source,

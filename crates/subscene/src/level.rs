@@ -5,6 +5,7 @@ use bevy_lifespan_core::internal::including_hidden;
 use bevy_reflect::{Reflect, std_traits::ReflectDefault};
 
 use crate::{
+    error::LastFailures,
     membership::InSubScene,
     subscene::{LoadSubScene, SubScene},
 };
@@ -51,6 +52,7 @@ impl Levels {
     /// Spawns the next level, in place of one that still waits.
     pub(crate) fn request(world: &mut World, level: SubScene) -> Entity {
         Self::cancel_incoming(world);
+        world.resource_mut::<LastFailures>().swap = None;
         let level = world.spawn((level, LoadSubScene::ENABLED, Level)).id();
         world.resource_mut::<Self>().incoming = Some(level);
         level

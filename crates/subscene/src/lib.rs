@@ -47,6 +47,7 @@ pub mod api {
 #[doc(hidden)]
 pub mod internal {
     pub use crate::{
+        error::LastFailures,
         format::register_file_types,
         load::{LoadGate, is_ready, open_records},
     };

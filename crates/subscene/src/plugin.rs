@@ -5,8 +5,8 @@ use bevy_ecs::prelude::*;
 use bevy_lifespan_core::{BeforeSceneSystemGroup, Priority, SceneSystemGroup, internal::Hooks};
 
 use crate::{
-    format::register_file_types, level::Levels, load::Loader, membership::Memberships, set,
-    settings::SubSceneSettings,
+    error::LastFailures, format::register_file_types, level::Levels, load::Loader,
+    membership::Memberships, set, settings::SubSceneSettings,
 };
 
 /// Subscenes, levels and saves. It is part of `LifecyclePlugins`.
@@ -26,6 +26,7 @@ impl Plugin for SubScenePlugin {
         world.init_resource::<SubSceneSettings>();
         world.init_resource::<Memberships>();
         world.init_resource::<set::Unsettled>();
+        world.init_resource::<LastFailures>();
         Levels::ensure_root(world);
         Loader::install(world);
 

@@ -27,6 +27,7 @@ pub(crate) struct SavedResources(pub BTreeSet<&'static str>);
 pub struct SavedGame {
     text: Arc<str>,
     skipped_components: Vec<String>,
+    unmapped_components: Vec<String>,
     cut_references: usize,
 }
 
@@ -59,7 +60,7 @@ pub enum SaveError {
 }
 
 impl SavedGame {
-    /// Writes the save to `path`, whole or not at all.
+    /// Writes the save to `path`, whole or not at all. It makes the folder if need be.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), SaveError> {
         let path = path.as_ref();
         write::atomically(path, self.text.as_bytes()).map_err(|source| SaveError::Io {
@@ -74,9 +75,15 @@ impl SavedGame {
     }
 
     /// The components that were left out because reflection cannot write them. Names
-    /// need the `debug` feature; without it they are component ids.
+    /// need the `debug` feature; without it, each is told by an entity that has it.
     pub fn skipped_components(&self) -> &[String] {
         &self.skipped_components
+    }
+
+    /// The types that hold an `Entity` in a field without `#[entities]`. It will name the wrong
+    /// entity after a restore.
+    pub fn unmapped_components(&self) -> &[String] {
+        &self.unmapped_components
     }
 
     /// How many references were to living entities outside the save. Such a parent or owner is

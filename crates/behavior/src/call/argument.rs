@@ -50,7 +50,10 @@ impl Miss {
 }
 
 /// An argument of a callback that is not a component of its own entity.
-#[diagnostic::on_unimplemented(message = "`{Self}` cannot be an argument of a callback")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be an argument of a callback",
+    note = "a binding takes a reference, as in `Ancestor<&T>`. The `T` of `Service<&T>` needs `#[behavior(service)]`"
+)]
 pub trait Argument: 'static {
     /// What it needs that is checked against everything else.
     type Param: SystemParam + 'static;

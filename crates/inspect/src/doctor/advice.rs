@@ -18,6 +18,7 @@ impl fmt::Display for Symptom {
             Self::WrongCleanUp => "Clean-up ran for the living, or not for the dead",
             Self::ChildLeftOut => "A child outlived its owner, or got no clean-up",
             Self::TimerDidNotFire => "A timer did not fire",
+            Self::NotLoaded => "A subscene, a level or a save did not load",
             Self::LeftByUnload => "An unload left things behind",
             Self::BehaviorDidNotStart => "A behavior did not start",
             Self::StaysPaused => "The game stays paused",
@@ -173,6 +174,11 @@ impl fmt::Display for Cause {
                 f,
                 "Its `{countdown}` is too large for `f32` to take one frame off it. Store the \
                  moment at which it ends, or use `f32::INFINITY` for never.",
+            ),
+            Self::LoadFailed { error } => write!(f, "The load failed, and changed nothing: {error}"),
+            Self::LoadNotAsked => f.write_str(
+                "It is a subscene that is switched off. Enable its `LoadSubScene`, or build it with \
+                 `load_at_start`.",
             ),
             Self::NotAMember => f.write_str(
                 "It is a member of no subscene, so no unload takes it. Give it `InSubScene` or \

@@ -7,6 +7,7 @@ use core::{
 use bevy_ecs::prelude::*;
 use bevy_lifespan_behavior::HoldReason;
 use bevy_lifespan_core::{PauseHolder, PauseMode, SystemLabel};
+use bevy_lifespan_subscene::LoadError;
 
 use crate::{label::EntityLabel, trace::LifecycleGroup};
 
@@ -67,6 +68,8 @@ pub enum Symptom {
     ChildLeftOut,
     /// A timer did not fire.
     TimerDidNotFire,
+    /// A subscene, a level or a save did not load.
+    NotLoaded,
     /// An unload left things behind.
     LeftByUnload,
     /// A behavior did not start.
@@ -164,6 +167,14 @@ pub enum Cause {
         /// The name of the type.
         countdown: &'static str,
     },
+    /// Its last load failed, or the world's last level swap or restore did.
+    #[non_exhaustive]
+    LoadFailed {
+        /// Why.
+        error: LoadError,
+    },
+    /// It is a subscene whose `LoadSubScene` is off.
+    LoadNotAsked,
     /// Neither it nor an owner is a member of a subscene.
     NotAMember,
     /// It goes with this section, as a member or through an owner, and with no other.
@@ -224,6 +235,7 @@ impl Cause {
             | TimerHidden { .. }
             | TimerInfinite { .. }
             | TimerTooLarge { .. } => Symptom::TimerDidNotFire,
+            LoadFailed { .. } | LoadNotAsked => Symptom::NotLoaded,
             NotAMember | InSection { .. } | Persistent => Symptom::LeftByUnload,
             BehaviorHeld { .. } => Symptom::BehaviorDidNotStart,
             PauseHeld { .. } => Symptom::StaysPaused,
@@ -248,6 +260,7 @@ impl Cause {
             | FiltersByPresence { .. }
             | DirectDespawn { .. }
             | DespawnsWithState
+            | LoadFailed { .. }
             | TimerMissing { .. }
             | TimerTooLarge { .. } => FindingSeverity::Fault,
             Hidden | FullPause | GhostWaits | TimerPaused { .. } | PauseHeld { .. } => {
@@ -264,6 +277,7 @@ impl Cause {
             | DoesNotParticipate
             | TimerHidden { .. }
             | TimerInfinite { .. }
+            | LoadNotAsked
             | NotAMember
             | InSection { .. }
             | Persistent => FindingSeverity::Note,

@@ -5,7 +5,10 @@ use bevy_ecs::prelude::*;
 use bevy_lifespan_behavior::{BehaviorWorldExt, HeldBehavior};
 use bevy_lifespan_core::{LifecycleStats, PauseGame, PauseHolder};
 
-use super::{Cause, Finding, FindingSeverity, examine::Examiner, history, systems};
+use super::{
+    Cause, Finding, FindingSeverity, examine::Examiner, history, subscenes::failed_requests,
+    systems,
+};
 use crate::{
     label::{EntityLabel, list, without_module},
     trace::{Recorder, catch_up},
@@ -27,6 +30,7 @@ impl Checkup {
         catch_up(world);
         systems::build_groups(world);
         let mut findings = general_faults(world);
+        findings.extend(failed_requests(world).map(Finding::general));
         findings.extend(pause_holders(world));
         if history::has_hit_round_limit(world) {
             findings.push(Finding::general(Cause::RoundLimit));

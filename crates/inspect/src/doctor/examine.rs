@@ -9,7 +9,11 @@ use bevy_lifespan_core::{
 };
 use bevy_lifespan_subscene::InSubScene;
 
-use super::{Cause, countdowns::Timers, subscenes::unload_note};
+use super::{
+    Cause,
+    countdowns::Timers,
+    subscenes::{not_loaded, unload_note},
+};
 
 /// What holds for every entity of an archetype, so that a whole world is quick to examine.
 pub(super) struct Examiner<'w> {
@@ -75,6 +79,7 @@ impl<'w> Examiner<'w> {
         if self.is_ghost && is_marked(entity) {
             report(Cause::GhostWaits);
         }
+        not_loaded(entity).into_iter().for_each(&mut report);
         if self.despawns_with_state {
             report(Cause::DespawnsWithState);
         }

@@ -1,10 +1,36 @@
-//! Why an unload would pass an entity by.
+//! Why a load did not happen, and why an unload would pass an entity by.
 
 use bevy_ecs::{entity::EntityHashSet, prelude::*};
-use bevy_lifespan_core::{LinkedTo, OutlivesOwner};
-use bevy_lifespan_subscene::{InSubScene, Persistent, SubScene};
+use bevy_lifespan_core::{Enableable, LinkedTo, OutlivesOwner};
+use bevy_lifespan_subscene::{
+    InSubScene, LoadError, LoadSubScene, Persistent, SubScene, SubSceneState,
+    internal::LastFailures,
+};
 
 use super::{Cause, examine::contains};
+
+fn failure(error: &LoadError) -> Cause {
+    let error = error.clone();
+    Cause::LoadFailed { error }
+}
+
+/// A swap or a restore that failed leaves no entity to ask about.
+pub(super) fn failed_requests(world: &World) -> impl Iterator<Item = Cause> {
+    let last = world.get_resource::<LastFailures>().into_iter();
+    last.flat_map(|last| [&last.swap, &last.restore])
+        .flatten()
+        .map(failure)
+}
+
+pub(super) fn not_loaded(entity: EntityRef) -> Option<Cause> {
+    match entity.get()? {
+        SubSceneState::Failed(error) => Some(failure(error)),
+        SubSceneState::Unloaded if !entity.get::<LoadSubScene>()?.is_enabled() => {
+            Some(Cause::LoadNotAsked)
+        }
+        _ => None,
+    }
+}
 
 /// `None` in a game without subscenes.
 pub(super) fn unload_note(world: &World, entity: Entity) -> Option<Cause> {

@@ -44,7 +44,10 @@ fn assert_refused(file: impl AsRef<[u8]>, kind: LoadErrorKind, line: Option<usiz
     game.register_type::<Armour>().register_type::<Unlisted>();
     let error = refuse(&mut game, &path);
     assert_eq!((error.kind, error.line), (kind, line), "{error}");
-    assert!(error.cause.contains(words), "{error}");
+    assert!(
+        error.cause.contains(words) && !error.cause.contains("stack"),
+        "{error}"
+    );
 
     std::fs::write(&path, scene_text(&[GOOD])).unwrap();
     let scene = game.named("scene");
@@ -75,6 +78,11 @@ fn a_missing_file_or_a_folder() {
 
 #[test]
 fn types_that_are_unknown_or_out_of_place() {
+    assert_entity_refused(
+        r#""Lifecycle": ()"#,
+        UnknownType,
+        "Write `InitializeEntity`",
+    );
     assert_entity_refused(
         r#""game::Mana": (3)"#,
         UnknownType,
@@ -112,7 +120,11 @@ fn fields_that_are_missing_or_wrong() {
         Malformed,
         "mana",
     );
-    assert_entity_refused(r#""game::Health": (now: -1, most: 2)"#, Malformed, "");
+    assert_entity_refused(
+        r#""game::Health": (now: -1, most: 2)"#,
+        Malformed,
+        "in `game::Health`",
+    );
     assert_entity_refused(r#""game::Fuse": ()"#, Malformed, "");
     assert_refused("(resources: {})", MissingField, Some(1), "entities");
 }

@@ -215,3 +215,35 @@ fn a_persistent_entity_is_freed_from_a_relationship_of_the_games_own() {
         ["+hero", "-tree (scene unload)", "ready level"]
     );
 }
+
+#[test]
+fn the_doctor_finds_each_kind_of_failed_load_until_it_is_asked_for_again() {
+    use bevy_lifespan::Cause;
+    let failures = |game: &mut Harness| -> Vec<String> {
+        let checkup = game.step().world_mut().checkup();
+        let files = checkup.findings().iter().map(|found| match &found.cause {
+            Cause::LoadFailed { error, .. } => error.file.clone(),
+            other => panic!("{other}"),
+        });
+        files.collect()
+    };
+    let mut game = game();
+    let cave = game.subscene("cave", SceneSource::named("cav"));
+    assert!(
+        game.step()
+            .world()
+            .explain(cave)
+            .causes()
+            .any(|cause| *cause == Cause::LoadNotAsked)
+    );
+    game.switch(cave, true);
+    game.world_mut().swap_level(SceneSource::named("cript"));
+    game.world_mut().restore_game(SceneSource::text("("));
+    assert_eq!(failures(&mut game), ["cript", "<text>", "cav"]);
+
+    game.world_mut().despawn(cave);
+    let save = game.world().save_game().unwrap();
+    game.world_mut().restore_game(save);
+    game.step().world_mut().swap_level(of(&[]));
+    assert_eq!(failures(&mut game), [""; 0]);
+}

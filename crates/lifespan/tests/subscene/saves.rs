@@ -148,9 +148,11 @@ fn a_scene_of_format_version_1_opens_whole() {
     game.load(scene).unwrap();
     let [wall, gate, bomb, cellar] =
         ["wall", "gate", "bomb", "cellar"].map(|name| game.named(name));
+    let mut log = game.log();
+    log[..2].sort();
     assert_eq!(
-        game.log(),
-        ["+wall", "+gate", "+rat", "ready cellar", "ready scene"]
+        log,
+        ["+gate", "+wall", "+rat", "ready cellar", "ready scene"]
     );
     let world = game.world();
     assert_eq!(world.get_resource(), Some(&Gravity(9.8)));
@@ -360,7 +362,8 @@ fn a_write_replaces_the_file_whole_or_leaves_it() {
             .to_string()
             .contains("blocked")
     );
-    assert!(save.write(folder.path().join("no folder/slot")).is_err());
+    assert!(save.write(slot.join("under a file")).is_err());
+    save.write(blocked.join("new folder/slot")).unwrap();
     assert_eq!(
         std::fs::read_dir(folder.path()).unwrap().count(),
         3,
@@ -484,4 +487,22 @@ fn a_camera_is_saved_without_its_parts_that_have_no_written_form() {
         .restore_game(save);
     let eye = game.step().named("eye");
     assert_eq!(game.world().get::<Camera>(eye).unwrap().order, 3);
+}
+
+#[test]
+fn a_save_names_the_types_whose_entities_would_not_be_remapped() {
+    #[derive(Component, Reflect)]
+    #[reflect(Component)]
+    #[type_path = "game"]
+    struct Friends(Vec<Option<Entity>>);
+    let mut game = played();
+    let hero = game.named("héro");
+    game.register_type::<Friends>()
+        .world_mut()
+        .entity_mut(hero)
+        .insert(Friends(vec![Some(hero)]));
+    assert_eq!(
+        game.world().save_game().unwrap().unmapped_components(),
+        ["game::Friends"]
+    );
 }

@@ -69,6 +69,7 @@ impl Reader {
             document: Document::default(),
             stop_at,
             fault: None,
+            broken_value: None,
         };
         let options = super::ron_options(&self.settings);
         let Err(error) = options.from_str_seed(text, Part(&mut parser, PartKind::World)) else {
@@ -86,6 +87,15 @@ impl Reader {
             }
             code => (kind, code.to_string()),
         };
+        // Bevy appends its stack of types, once for each level, in some builds.
+        let mut cause = cause
+            .split(" (stack: ")
+            .next()
+            .unwrap_or_default()
+            .to_owned();
+        if let Some(path) = parser.broken_value.filter(|path| !cause.contains(path)) {
+            cause += &format!(", in `{path}`");
+        }
         Err((
             spot,
             LoadError {
@@ -121,6 +131,8 @@ struct Parser<'a> {
     facts: Facts,
     document: Document,
     stop_at: Option<Spot>,
+    /// The type whose value could not be read.
+    broken_value: Option<&'static str>,
     /// The kind of the error on its way out, and a better place for it than where we stand.
     fault: Option<(LoadErrorKind, Option<Spot>)>,
 }
@@ -283,7 +295,7 @@ impl<'a> Parser<'a> {
                 .and_then(|written| self.reader.finish(written, registration));
             // The line that names the type is a better place than the one that closes its value.
             self.fault = self.reader.fault.map(|kind| (kind, Some(spot)));
-            let data = data?;
+            let data = data.inspect_err(|_| self.broken_value = Some(facts.path))?;
             values.push(Value { data, facts });
         }
 
@@ -312,6 +324,9 @@ impl<'a> Parser<'a> {
             (registry.get_with_type_path(path)).or_else(|| registry.get_with_short_type_path(path));
         let what = if is_resource { "Resource" } else { "Component" };
         let cause = match found {
+            None if matches!(path, "Lifecycle" | "bevy_lifespan::Lifecycle") => {
+                "`Lifecycle` is a bundle, which no file can hold. Write `InitializeEntity`".into()
+            }
             None if registry.is_ambiguous(path) => {
                 format!("several types are named `{path}`. Write its full path")
             }

@@ -58,7 +58,12 @@ impl Reader {
 
     fn file(&self, path: &Path) -> Result<Vec<u8>, LoadError> {
         let metadata = path.metadata().map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => unreadable("there is no such file"),
+            io::ErrorKind::NotFound => match std::path::absolute(path) {
+                Ok(full) if full != path => {
+                    unreadable(format!("there is no such file as {}", full.display()))
+                }
+                _ => unreadable("there is no such file"),
+            },
             _ => unreadable(error),
         })?;
         if metadata.is_dir() {

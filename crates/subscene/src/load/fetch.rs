@@ -6,7 +6,7 @@ use bevy_lifespan_core::Enableable;
 use super::{LoadGate, Loader, Record, job::Job, missing, resources, settings};
 use crate::{
     content::Content,
-    error::{LoadError, LoadErrorKind},
+    error::{LastFailures, LoadError, LoadErrorKind},
     events::SubSceneFailed,
     level::Levels,
     membership::outer_subscenes,
@@ -174,13 +174,17 @@ impl Loader {
             }
         }
         self.later(move |world| {
-            world.trigger(SubSceneFailed { entity, error });
+            world.trigger(SubSceneFailed {
+                entity,
+                error: error.clone(),
+            });
             let is_next_level = Levels::incoming(world.resource()) == Some(entity);
             let is_retried = world
                 .get::<LoadSubScene>(entity)
                 .is_some_and(Enableable::is_enabled);
             if is_next_level && !is_retried {
                 Levels::cancel_incoming(world);
+                world.resource_mut::<LastFailures>().swap = Some(error);
             }
         });
     }

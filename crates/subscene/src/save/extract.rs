@@ -1,12 +1,12 @@
 //! From entities to the text of a save.
 
 use core::any::TypeId;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bevy_ecs::{component::ComponentId, entity::EntityHashSet, prelude::*};
 use bevy_reflect::{
-    PartialReflect, Reflect, ReflectFromReflect, ReflectMut, ReflectSerialize, TypeInfo,
-    TypeRegistration, TypeRegistry,
+    PartialReflect, Reflect, ReflectFromReflect, ReflectMut, ReflectRef, ReflectSerialize,
+    TypeInfo, TypeRegistration, TypeRegistry,
 };
 use bevy_world_serialization::{DynamicEntity, DynamicWorld, serde::DynamicWorldSerializer};
 
@@ -25,7 +25,10 @@ struct Extractor<'w> {
     world: &'w World,
     registry: &'w TypeRegistry,
     saved: EntityHashSet,
-    skipped: BTreeSet<ComponentId>,
+    /// Each with the first entity that had it.
+    skipped: BTreeMap<ComponentId, Entity>,
+    /// The types that hold an `Entity` which Bevy does not know to remap.
+    unmapped: BTreeSet<&'static str>,
     cut_references: usize,
 }
 
@@ -43,7 +46,8 @@ pub(super) fn save(
         world,
         registry,
         saved: entities.iter().copied().collect(),
-        skipped: BTreeSet::new(),
+        skipped: BTreeMap::new(),
+        unmapped: BTreeSet::new(),
         cut_references: 0,
     };
 
@@ -97,17 +101,23 @@ pub(super) fn save(
         skipped_components: extractor
             .skipped
             .iter()
-            .map(|&id| name_of(world, id))
+            .map(|(&id, &entity)| name_of(world, id, entity))
             .collect(),
+        unmapped_components: extractor.unmapped.into_iter().map(String::from).collect(),
         cut_references: extractor.cut_references,
     })
 }
 
-fn name_of(world: &World, id: ComponentId) -> String {
+fn name_of(world: &World, id: ComponentId, holder: Entity) -> String {
     // Without Bevy's `debug` feature every name is the same notice, in angle brackets.
     let name = world.components().get_name(id).map(|name| name.to_string());
     name.filter(|name| !name.starts_with('<'))
-        .unwrap_or_else(|| format!("{id:?}"))
+        .unwrap_or_else(|| {
+            let holder = world
+                .get::<Name>(holder)
+                .map_or(holder.to_string(), |name| format!("{name:?}"));
+            format!("a component of entity {holder}, which the `debug` feature would name")
+        })
 }
 
 /// Bevy's cameras, for one, require components that are reflected but have no written form.
@@ -138,7 +148,7 @@ impl Extractor<'_> {
             }
             match self.registry.get(ty).filter(|found| can_be_written(found)) {
                 Some(registration) => values.extend(self.value(entity, registration, role)?),
-                None => _ = self.skipped.insert(id),
+                None => _ = self.skipped.entry(id).or_insert(entity),
             }
         }
         Ok(values)
@@ -173,13 +183,13 @@ impl Extractor<'_> {
         else {
             return Ok(None);
         };
+        let path = registration.type_info().type_path();
         let convert = || {
             registration
                 .data::<ReflectFromReflect>()?
                 .from_reflect(live.as_partial_reflect())
         };
         let mut copy = live.reflect_clone().ok().or_else(convert).ok_or_else(|| {
-            let path = registration.type_info().type_path();
             SaveError::Unwritable(format!(
                 "`{path}` can be neither cloned nor built by reflection"
             ))
@@ -187,8 +197,10 @@ impl Extractor<'_> {
 
         let root = self.world.get_resource::<Levels>().map(Levels::scene_root);
         let mut names_outside = false;
+        let mut mapped = 0;
         let cut_before = self.cut_references;
         map_entities(component, &mut *copy, |named| {
+            mapped += 1;
             if self.saved.contains(&named) {
                 return named;
             }
@@ -200,6 +212,11 @@ impl Extractor<'_> {
             self.cut_references += usize::from(is_loss);
             Entity::PLACEHOLDER
         });
+        if count_entities(live.as_partial_reflect()) > mapped && self.unmapped.insert(path) {
+            log::warn!(
+                "`{path}` holds an `Entity` that will be wrong after a restore. Mark that field `#[entities]`"
+            );
+        }
         let is_kept = match role {
             _ if !names_outside => true,
             Role::List(_) => drop_placeholders(&mut *copy),
@@ -225,4 +242,27 @@ fn drop_placeholders(list: &mut dyn Reflect) -> bool {
             members.retain(|&member| member != Entity::PLACEHOLDER);
             !members.is_empty()
         })
+}
+
+fn count_entities(value: &dyn PartialReflect) -> usize {
+    match value.reflect_ref() {
+        ReflectRef::Struct(all) => (0..all.field_len())
+            .flat_map(|i| all.field_at(i))
+            .map(count_entities)
+            .sum(),
+        ReflectRef::Enum(all) => all
+            .iter_fields()
+            .map(|field| count_entities(field.value()))
+            .sum(),
+        ReflectRef::TupleStruct(all) => all.iter_fields().map(count_entities).sum(),
+        ReflectRef::Tuple(all) => all.iter_fields().map(count_entities).sum(),
+        ReflectRef::List(all) => all.iter().map(count_entities).sum(),
+        ReflectRef::Array(all) => all.iter().map(count_entities).sum(),
+        ReflectRef::Set(all) => all.iter().map(count_entities).sum(),
+        ReflectRef::Map(all) => all
+            .iter()
+            .map(|(key, value)| count_entities(key) + count_entities(value))
+            .sum(),
+        _ => usize::from(value.try_downcast_ref::<Entity>().is_some()),
+    }
 }

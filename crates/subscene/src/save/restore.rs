@@ -6,7 +6,7 @@ use bevy_lifespan_core::internal::ShuttingDown;
 use super::{SavedResources, select};
 use crate::{
     content::Anchors,
-    error::{LoadError, LoadErrorKind},
+    error::{LastFailures, LoadError, LoadErrorKind},
     events::{RestoreFailed, Restored},
     file::{FileSection, Reader},
     format::{SaveHeader, SubSceneMemory},
@@ -32,6 +32,7 @@ struct Restore {
 impl Restores {
     /// Starts a restore, in place of one for the same target that is still being read.
     pub fn request(world: &mut World, target: Option<Entity>, source: SceneSource) {
+        world.resource_mut::<LastFailures>().restore = None;
         let reader = Reader::new(world);
         let resolved = NamedSources::resolve(world, &source);
         let job = Job::start(world, async move {
@@ -118,7 +119,10 @@ impl Restore {
         let (subscene, error) = (self.target, error.in_file(&self.source));
         log::error!("{error}");
         subscene.inspect(|&subscene| loader.end_claim(subscene));
-        loader.later(move |world| world.trigger(RestoreFailed { subscene, error }));
+        loader.later(move |world| {
+            world.resource_mut::<LastFailures>().restore = Some(error.clone());
+            world.trigger(RestoreFailed { subscene, error });
+        });
     }
 }
 

@@ -11,6 +11,7 @@ pub(super) fn atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
     // Through a symbolic link, not over it.
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    path.parent().map(fs::create_dir_all).transpose()?;
     let number = WRITES.fetch_add(1, Ordering::Relaxed);
     let partial = path.with_file_name(format!(".save-{}-{number}.partial", std::process::id()));
     let written = File::create(&partial).and_then(|mut file| {
