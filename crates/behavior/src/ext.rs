@@ -161,8 +161,8 @@ pub trait BehaviorEntityExt: sealed::Sealed {
     /// Runs the teardown of this entity's `T`, and removes it. It does nothing if there is none.
     ///
     /// That happens as the command is applied, so that a new `T` can be inserted right after. From
-    /// a callback that changes state, it happens later in the same round. Bevy's own `remove`
-    /// skips the callbacks.
+    /// a callback that changes state, it happens later in the same round. Other elements' teardown
+    /// that is due by then runs with it. Bevy's own `remove` skips the callbacks.
     fn remove_behavior<T: Behavior>(&mut self) -> &mut Self;
 }
 
