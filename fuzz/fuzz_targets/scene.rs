@@ -83,7 +83,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if matches!(fault, None | Some(LoadErrorKind::WrongFormat)) {
         // What entered may be persistent, so this world is not used again.
         if let Ok(save) = game.world().save_game() {
-            game.world_mut().restore_game(save.into());
+            game.world_mut().restore_game(save);
         }
         game.step().world_mut().shut_down();
         let world = game.world_mut();
