@@ -1,3 +1,5 @@
+#![allow(unexpected_cfgs)]
+
 use bevy_ecs::prelude::*;
 use bevy_lifespan::prelude::*;
 
