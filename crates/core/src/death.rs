@@ -2,8 +2,10 @@
 
 use core::fmt;
 
-use bevy_ecs::{entity::EntityLocation, prelude::*};
+use bevy_ecs::{archetype::ArchetypeId, prelude::*, storage::TableRow};
 use bevy_reflect::Reflect;
+
+use crate::located::Located;
 
 /// Why an entity is destroyed. What it owns dies for the same reason.
 #[derive(Reflect, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -54,13 +56,53 @@ pub struct Death {
 pub struct Doomed {
     /// The entity.
     pub entity: Entity,
-    /// Why it goes.
-    pub death: Death,
+    /// Why it goes. Not a [`Death`], whose padding would make the list a fifth longer.
+    pub reason: DestroyReason,
+    /// Where its destruction began.
+    pub origin: Entity,
     /// The dying owner that took it along.
     pub owner: Option<Entity>,
     /// Whether the destroy group sees it.
     pub standing: Standing,
-    pub(crate) location: EntityLocation,
+    pub(crate) archetype: ArchetypeId,
+    pub(crate) row: TableRow,
+}
+
+impl Doomed {
+    #[inline]
+    pub(crate) fn new(
+        at: Located,
+        death: Death,
+        owner: Option<Entity>,
+        standing: Standing,
+    ) -> Self {
+        Self {
+            entity: at.entity,
+            reason: death.reason,
+            origin: death.origin,
+            owner,
+            standing,
+            archetype: at.archetype,
+            row: at.row,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn death(&self) -> Death {
+        Death {
+            reason: self.reason,
+            origin: self.origin,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn located(&self) -> Located {
+        Located {
+            entity: self.entity,
+            archetype: self.archetype,
+            row: self.row,
+        }
+    }
 }
 
 /// How a [`Doomed`] entity stands with the destroy group.

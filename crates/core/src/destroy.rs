@@ -27,7 +27,7 @@ pub(crate) use {
 
 use crate::{
     death::Death,
-    pass::{Group, PassQuery},
+    pass::{Group, PassQuery, Sealed},
 };
 
 /// The schedule that cleans up after dying entities, once each. Its systems take [`Destroying`].
@@ -36,6 +36,8 @@ use crate::{
 /// despawned after it, once `DestroyCommands` has played.
 #[derive(ScheduleLabel, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct DestroySystemGroup;
+
+impl Sealed for DestroySystemGroup {}
 
 impl Group for DestroySystemGroup {
     type Detail = Death;

@@ -8,7 +8,7 @@ use bevy_ecs::schedule::ScheduleLabel;
 pub use flags::{Birth, InitializeEntity, InitializeSubSceneEntity};
 pub(crate) use step::Initializer;
 
-use crate::pass::{Group, PassQuery};
+use crate::pass::{Group, PassQuery, Sealed};
 
 /// The schedule that sets new entities up, once each. Its systems take [`Initializing`].
 ///
@@ -16,6 +16,8 @@ use crate::pass::{Group, PassQuery};
 /// flags afterwards.
 #[derive(ScheduleLabel, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct InitializeSystemGroup;
+
+impl Sealed for InitializeSystemGroup {}
 
 impl Group for InitializeSystemGroup {
     type Detail = ();

@@ -10,6 +10,7 @@ mod frame;
 mod hidden;
 mod hooks;
 mod initialize;
+mod located;
 mod membership;
 mod order;
 mod pass;

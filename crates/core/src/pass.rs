@@ -8,11 +8,9 @@ mod slot;
 
 use std::sync::OnceLock;
 
-use bevy_ecs::{
-    archetype::ArchetypeId,
-    entity::{EntityHashMap, EntityLocation},
-    prelude::*,
-};
+use bevy_ecs::{archetype::ArchetypeId, entity::EntityHashMap, prelude::*, storage::TableRow};
+
+use crate::located::Located;
 
 pub use iter::PassIter;
 pub use par_iter::PassParIter;
@@ -30,12 +28,15 @@ pub(crate) fn recycle<T>(list: &mut Vec<T>) {
     list.clear();
 }
 
-/// A group that runs in passes. The two that exist are the only ones.
-pub trait Group: Send + Sync + 'static {
+/// A group that runs in passes: `InitializeSystemGroup` or `DestroySystemGroup`.
+pub trait Group: Sealed + Send + Sync + 'static {
     /// What a pass knows about each of its entities.
     #[doc(hidden)]
     type Detail: Copy + Send + Sync;
 }
+
+/// Cannot be named outside this crate, so no other group can exist.
+pub trait Sealed {}
 
 /// The entities of one pass, each once, in runs that share an archetype.
 pub(crate) struct Pass<G: Group> {
@@ -48,7 +49,7 @@ pub(crate) struct Pass<G: Group> {
 #[derive(Default)]
 struct Rows {
     entities: Vec<Entity>,
-    archetype_rows: Vec<u32>,
+    table_rows: Vec<TableRow>,
     runs: Vec<Run>,
     /// Whether a system of the group can make structural changes while the pass lasts.
     may_move: bool,
@@ -78,19 +79,26 @@ impl<G: Group> Pass<G> {
 
     /// Adds an entity. Iteration hands out `&mut` on the promise that none is added twice.
     #[inline]
-    pub(crate) fn push(&mut self, entity: Entity, location: EntityLocation, detail: G::Detail) {
+    pub(crate) fn push(&mut self, at: Located, detail: G::Detail) {
         let rows = &mut self.rows;
-        rows.entities.push(entity);
-        rows.archetype_rows.push(location.archetype_row.index_u32());
+        rows.entities.push(at.entity);
+        rows.table_rows.push(at.row);
         self.details.push(detail);
         let end = rows.entities.len() as u32;
         match rows.runs.last_mut() {
-            Some(run) if run.archetype == location.archetype_id => run.end = end,
+            Some(run) if run.archetype == at.archetype => run.end = end,
             _ => rows.runs.push(Run {
-                archetype: location.archetype_id,
+                archetype: at.archetype,
                 end,
             }),
         }
+    }
+
+    /// Makes room at once, where growing would copy the lists many times.
+    pub(crate) fn reserve(&mut self, more: usize) {
+        self.rows.entities.reserve(more);
+        self.rows.table_rows.reserve(more);
+        self.details.reserve(more);
     }
 
     fn position(&self, entity: Entity) -> Option<usize> {
@@ -103,7 +111,7 @@ impl<G: Group> Pass<G> {
 
     fn clear(&mut self) {
         recycle(&mut self.rows.entities);
-        recycle(&mut self.rows.archetype_rows);
+        recycle(&mut self.rows.table_rows);
         recycle(&mut self.rows.runs);
         recycle(&mut self.details);
         self.positions.take();

@@ -8,48 +8,98 @@
 
 use bevy_ecs::prelude::*;
 
+use crate::located::Located;
+
 /// How many entities to ask for at once: their rows fit the nearest caches.
 pub(crate) const BLOCK: usize = 64;
 
 /// Looks `entities` up in a loop so short that their waits for memory overlap.
 #[inline]
 pub(crate) fn locations(world: &World, entities: impl Iterator<Item = Entity>) {
-    let spawned = entities.filter(|&entity| world.entities().contains_spawned(entity));
+    let spawned = entities.filter_map(|entity| Located::find(world, entity));
     core::hint::black_box(spawned.count());
 }
 
 /// Asks for what it takes to remove `entities` from their tables.
 pub(crate) fn removals(world: &World, entities: impl Iterator<Item = Entity> + Clone) {
     locations(world, entities.clone());
-    let first = entities.clone().next();
-    if let Some(Ok(first)) = first.map(|entity| world.entities().get_spawned(entity)) {
-        // A table's last rows fill the gaps.
-        let table = world.storages().tables[first.table_id].entities();
-        locations(
-            world,
-            table
-                .iter()
-                .rev()
-                .zip(entities.clone())
-                .map(|(&last, _)| last),
-        );
+    let found = entities.filter_map(|entity| Located::find(world, entity));
+    if let Some(first) = found.clone().next() {
+        gap_fillers(world, first, BLOCK);
     }
-    entities.for_each(|entity| row(world, entity));
+    found.for_each(|at| row(world, at));
+}
+
+/// Hands out entities to remove, and asks for each one's row a few removals before its turn, so
+/// that the waits overlap the work.
+pub(crate) struct Lookahead<I> {
+    upcoming: I,
+    block: Vec<Located>,
+    next: usize,
+    is_scattered: bool,
+}
+
+impl<I: Iterator<Item = Located>> Lookahead<I> {
+    const DISTANCE: usize = 4;
+
+    pub fn new(upcoming: I) -> Self {
+        Self {
+            upcoming,
+            block: Vec::with_capacity(BLOCK),
+            next: 0,
+            is_scattered: false,
+        }
+    }
+
+    #[inline]
+    pub fn next(&mut self, world: &World) -> Option<Entity> {
+        if self.next == self.block.len() {
+            self.refill(world)?;
+        }
+        if self.is_scattered
+            && let Some(&ahead) = self.block.get(self.next + Self::DISTANCE)
+        {
+            row(world, ahead);
+        }
+        self.next += 1;
+        Some(self.block[self.next - 1].entity)
+    }
+
+    fn refill(&mut self, world: &World) -> Option<()> {
+        self.next = 0;
+        self.block.clear();
+        self.block.extend(self.upcoming.by_ref().take(BLOCK));
+        let (&first, last) = self.block.first().zip(self.block.last())?;
+        locations(world, self.block.iter().map(|at| at.entity));
+        // The processor fetches neighbouring rows by itself.
+        self.is_scattered = first.archetype != last.archetype
+            || first.row.index().abs_diff(last.row.index()) > 2 * self.block.len();
+        if self.is_scattered {
+            gap_fillers(world, first, self.block.len());
+            (self.block.iter().take(Self::DISTANCE)).for_each(|&at| row(world, at));
+        }
+        Some(())
+    }
+}
+
+/// Looks up the last rows of a table, which move into the gaps that removals leave.
+fn gap_fillers(world: &World, removed: Located, removals: usize) {
+    let last_first = removed.table(world).entities().iter().rev();
+    locations(world, last_first.take(removals).copied());
 }
 
 #[inline]
-fn row(world: &World, entity: Entity) {
-    let Ok(location) = world.entities().get_spawned(entity) else {
+fn row(world: &World, at: Located) {
+    let (table, row) = (at.table(world), at.row);
+    let Some(entity) = table.entities().get(row.index()) else {
         return;
     };
-    let (table, row) = (
-        &world.storages().tables[location.table_id],
-        location.table_row,
-    );
-    line(&world.archetypes()[location.archetype_id].entities()[location.archetype_row.index()]);
-    line(&table.entities()[row.index()]);
+    line(entity);
+    // Its row in the archetype is the same, unless the table is shared.
+    let in_archetype = world.archetypes()[at.archetype].entities().as_ptr();
+    line(in_archetype.wrapping_add(row.index()));
     for column in table.iter_columns() {
-        // SAFETY: the row is in the table, as the index above has just shown. Nothing is read.
+        // SAFETY: the row is in the table, as the look-up above has just shown. Nothing is read.
         unsafe {
             line(column.get_data_unchecked(row).as_ptr());
             line(column.get_added_tick_unchecked(row));

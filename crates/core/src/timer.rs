@@ -1,6 +1,8 @@
 //! Destruction after a time.
 
-use core::{any::type_name, marker::PhantomData, panic::Location};
+mod tick;
+
+use core::{any::type_name, marker::PhantomData};
 
 use bevy_app::{App, Plugin};
 use bevy_ecs::{
@@ -19,7 +21,6 @@ use crate::{
     hidden,
     order::OrderLast,
     pause::{IgnorePause, PauseGame},
-    rows::{self, CHUNK},
     setup::Installed,
 };
 
@@ -166,73 +167,16 @@ impl<T: Countdown> Countdowns<'_, '_, T> {
         } else {
             0.0
         };
+        let rows = self.timers.count();
         if let Ok(tables) = self.timers.contiguous_iter_mut() {
-            for (timers, flags) in tables {
-                tick_slice(timers, flags, seconds);
-            }
+            tick::tables(tables, rows, seconds);
             return;
         }
         // A sparse `T`, or a sparse disabling component, leaves no slices to walk.
         for (mut timer, mut flag) in &mut self.timers {
-            if count_down(&mut *timer, seconds) == 0.0 && !flag.is_enabled() {
+            if tick::count_down(&mut *timer, seconds) == 0.0 && !flag.is_enabled() {
                 flag.mark(DestroyReason::Timer);
             }
         }
     }
-}
-
-fn tick_slice<T: Countdown>(
-    timers: ContiguousMut<T>,
-    mut flags: ContiguousMut<DestroyEntity>,
-    seconds: f32,
-) {
-    // The change ticks are written along with the values, which is faster than a pass of their
-    // own. Marking the first row in Bevy's way also marks the column, if it has a summary.
-    let (timers, mut ticks) = ContiguousMut::bypass_change_detection_split(timers);
-    let first_row = 0..u32::from(!timers.is_empty());
-    ticks.reborrow().slice(first_row).mark_all_as_changed();
-    ticks.changed_by_mut().map(|by| by.fill(Location::caller()));
-    let now = ticks.this_run();
-
-    let (chunks, rest) = timers.as_chunks_mut::<CHUNK>();
-    let (changed, rest_changed) = ticks.changed_mut().as_chunks_mut::<CHUNK>();
-    for (index, (chunk, changed)) in chunks.iter_mut().zip(changed).enumerate() {
-        changed.fill(now);
-        tick_chunk(chunk, index * CHUNK, &mut flags, seconds);
-    }
-    rest_changed.fill(now);
-    tick_chunk(rest, chunks.len() * CHUNK, &mut flags, seconds);
-}
-
-/// Inlined, so that the loops over a whole chunk have a known length.
-#[inline(always)]
-fn tick_chunk<T: Countdown>(
-    timers: &mut [T],
-    first: usize,
-    flags: &mut ContiguousMut<DestroyEntity>,
-    seconds: f32,
-) {
-    // Of the times that can be left, only zero borrows into the sign bit. This vectorises better
-    // than a comparison.
-    let borrows = timers.iter_mut().fold(0, |all, timer| {
-        all | count_down(timer, seconds).to_bits().wrapping_sub(1)
-    });
-    if borrows.cast_signed() >= 0 {
-        return;
-    }
-    for row in rows::matching(timers, |timer| timer.remaining() == 0.0).map(|row| first + row) {
-        if !flags[row].is_enabled() {
-            // A slice of one, so that only this row shows as changed.
-            flags.reborrow().slice(row as u32..row as u32 + 1)[0].mark(DestroyReason::Timer);
-        }
-    }
-}
-
-/// Returns the time that is left: positive, or exactly zero.
-#[inline]
-fn count_down<T: Countdown>(timer: &mut T, seconds: f32) -> f32 {
-    let left = timer.remaining() - seconds;
-    let left = if left > 0.0 { left } else { 0.0 };
-    timer.set_remaining(left);
-    left
 }

@@ -1,3 +1,5 @@
+use core::cell::Cell;
+
 use bevy_ecs::{entity::EntityIndexMap, entity_disabling::Disabled, prelude::*};
 
 use super::{Relations, Sentence, Sentences, walk::Walk};
@@ -6,8 +8,7 @@ use crate::{
     death::Doomed,
     destroy_flag::DestroyEntity,
     initialize::{InitializeEntity, InitializeSubSceneEntity},
-    pass::recycle,
-    prefetch::{self, BLOCK},
+    prefetch::Lookahead,
 };
 
 const WHAT: &str = "a despawn hook or observer";
@@ -16,51 +17,38 @@ const WHAT: &str = "a despawn hook or observer";
 const WORTH_REORDERING: usize = 8;
 
 /// Removes the doomed entities in linear time and without recursion.
-#[derive(Default)]
-pub(super) struct Despawner {
-    order: Vec<Entity>,
-}
+pub(super) fn despawn_doomed(world: &mut World, walk: &Walk) {
+    // Owners go first, so that their members find no list to edit. The rest go from the last row
+    // up, so that no doomed row is moved into a gap.
+    let owns_nothing = |doomed: &&Doomed| walk.traits.of(doomed.archetype).owns.is_empty();
+    let order = (walk.owners()).chain(walk.doomed.iter().rev().filter(owns_nothing));
 
-impl Despawner {
-    pub fn run(&mut self, world: &mut World, walk: &Walk) {
-        let owns = |doomed: &&Doomed| !walk.traits.of(doomed.location.archetype_id).owns.is_empty();
-        // Owners go first, so that their members find no list to edit. The rest go from the last
-        // row up, so that no doomed row is moved into a gap.
-        let owners = walk.doomed.iter().filter(owns);
-        let order = || {
-            owners
-                .clone()
-                .chain(walk.doomed.iter().rev().filter(|d| !owns(d)))
+    if walk.has_members {
+        move_to_tails(world, walk, order.clone().rev());
+    }
+    for owner in walk.owners() {
+        for list in &walk.traits.of(owner.archetype).owns {
+            contain(world, WHAT, |world| list.release(world, owner.entity));
+        }
+    }
+    unlink_spared(world, walk);
+
+    let mut order = Lookahead::new(order.map(Doomed::located));
+    // A hook or observer that panics must not leave the rest to be served again.
+    loop {
+        let current = Cell::new(None);
+        contain(world, WHAT, |world| {
+            while let Some(entity) = order.next(world) {
+                current.set(Some(entity));
+                // It may be gone already, by a hook or an observer.
+                let _ = world.try_despawn(entity);
+            }
+            current.set(None);
+        });
+        let Some(interrupted) = current.get() else {
+            return;
         };
-
-        move_to_tails(world, walk, order().rev());
-        for owner in owners.clone() {
-            for list in &walk.traits.of(owner.location.archetype_id).owns {
-                contain(world, WHAT, |world| list.release(world, owner.entity));
-            }
-        }
-        unlink_spared(world, walk);
-
-        self.order.extend(order().map(|doomed| doomed.entity));
-        let mut done = 0;
-        // A hook or observer that panics must not leave the rest to be served again.
-        while done < self.order.len() {
-            contain(world, WHAT, |world| {
-                for &entity in &self.order[done..] {
-                    if done % BLOCK == 0 {
-                        prefetch::removals(world, self.order[done..].iter().take(BLOCK).copied());
-                    }
-                    // It may be gone already, by a hook or an observer.
-                    let _ = world.try_despawn(entity);
-                    done += 1;
-                }
-            });
-            if let Some(&interrupted) = self.order.get(done) {
-                despawn_or_retire(world, interrupted);
-                done += 1;
-            }
-        }
-        recycle(&mut self.order);
+        despawn_or_retire(world, interrupted);
     }
 }
 
@@ -92,7 +80,7 @@ fn move_to_tails<'a>(
     };
     let mut tails: Vec<EntityIndexMap<Vec<Entity>>> = Vec::new();
     for doomed in last_to_go_first {
-        for &index in &walk.traits.of(doomed.location.archetype_id).member_in {
+        for &index in &walk.traits.of(doomed.archetype).member_in {
             if let Some(owner) = (relations[index].owner_of)(world, doomed.entity)
                 && !walk.is_doomed(owner)
             {
@@ -129,7 +117,8 @@ fn unlink_spared(world: &mut World, walk: &Walk) {
                 .list
                 .push(Sentence {
                     entity: spared.entity,
-                    death,
+                    reason: death.reason,
+                    origin: death.origin,
                     ends_ghost: true,
                 });
         }

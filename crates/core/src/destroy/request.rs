@@ -11,7 +11,8 @@ use crate::{
 #[derive(Clone, Copy, Debug)]
 pub struct Sentence {
     pub(super) entity: Entity,
-    pub(super) death: Death,
+    pub(super) reason: DestroyReason,
+    pub(super) origin: Entity,
     pub(super) ends_ghost: bool,
 }
 
@@ -20,8 +21,16 @@ impl Sentence {
     pub fn new(entity: Entity, reason: DestroyReason, origin: Entity) -> Self {
         Self {
             entity,
-            death: Death { reason, origin },
+            reason,
+            origin,
             ends_ghost: false,
+        }
+    }
+
+    pub(super) fn death(&self) -> Death {
+        Death {
+            reason: self.reason,
+            origin: self.origin,
         }
     }
 

@@ -1,7 +1,7 @@
-use bevy_ecs::{prelude::*, schedule::ScheduleLabel};
+use bevy_ecs::{prelude::*, schedule::ScheduleLabel, system::SystemState};
 
 use super::{
-    DestroySystemGroup, Disposers, Ghost, Sentence, Sentences, WorldRole, despawn::Despawner,
+    DestroySystemGroup, Destroying, Disposers, Ghost, Sentence, Sentences, WorldRole, despawn,
     walk::Walk,
 };
 use crate::{
@@ -9,6 +9,7 @@ use crate::{
     destroy_flag::DestroyEntity,
     hooks::{GroupKind, Happening, Hooks},
     initialize::Initializer,
+    located::Located,
     pass::{FlagScan, Pass, PassSlot, recycle},
     phases::{Buffer, DestroyPhase},
     stats::LifecycleStats,
@@ -30,10 +31,10 @@ pub(crate) struct Destroyer {
     pub buffer: Buffer,
     scan: FlagScan<DestroyEntity>,
     walk: Walk,
-    despawner: Despawner,
     slot: PassSlot<DestroySystemGroup>,
+    flags: SystemState<Destroying<'static, 'static, &'static mut DestroyEntity>>,
     pass: Pass<DestroySystemGroup>,
-    marked: Vec<Entity>,
+    marked: Vec<Located>,
     sentences: Vec<Sentence>,
 }
 
@@ -43,8 +44,8 @@ impl Destroyer {
             buffer: Buffer::serve::<DestroyPhase>(world),
             scan: FlagScan::new(world),
             walk: Walk::new(world),
-            despawner: Despawner::default(),
             slot: PassSlot::serve(world),
+            flags: SystemState::new(world),
             pass: Pass::default(),
             marked: Vec::new(),
             sentences: Vec::new(),
@@ -106,8 +107,12 @@ impl Destroyer {
 
     fn gather(&mut self, world: &mut World) {
         if let Some(mut pending) = world.get_resource_mut::<Sentences>() {
-            self.sentences.append(&mut pending.list);
-            pending.list.shrink_to(0);
+            let new = core::mem::take(&mut pending.list);
+            if self.sentences.is_empty() {
+                self.sentences = new;
+            } else {
+                self.sentences.extend(new);
+            }
         }
         self.scan.scan(world, &mut self.marked);
         if self.marked.is_empty() && self.sentences.is_empty() {
@@ -142,12 +147,7 @@ impl Destroyer {
     ) {
         loop {
             if !self.initialize_unborn(world, initializer, budget) {
-                if self
-                    .walk
-                    .doomed
-                    .iter()
-                    .all(|doomed| doomed.standing != Standing::Waiting)
-                {
+                if self.walk.waiting == 0 {
                     return;
                 }
                 if !budget.take() {
@@ -162,35 +162,37 @@ impl Destroyer {
 
     /// One pass over the waiting entities, then the buffer. Returns whether either ran.
     fn serve(&mut self, world: &mut World) -> bool {
-        let waiting = self
-            .walk
-            .doomed
-            .iter_mut()
-            .filter(|d| d.standing == Standing::Waiting);
-        let has_sentences = !self.sentences.is_empty();
-        for doomed in waiting {
-            doomed.standing = Standing::Served;
-            if (has_sentences || doomed.owner.is_some())
-                && let Some(mut flag) = world.get_mut::<DestroyEntity>(doomed.entity)
-            {
-                flag.reason = Some(doomed.death.reason);
-            }
-            self.pass.push(doomed.entity, doomed.location, doomed.death);
-        }
-        let deaths = self.pass.entities().len();
+        let deaths = core::mem::take(&mut self.walk.waiting);
         if deaths > 0 {
+            // Those that were found by their own mark show their reason already.
+            let mut any_unmarked = !self.sentences.is_empty();
+            self.pass.reserve(deaths);
+            for doomed in &mut self.walk.doomed {
+                if doomed.standing == Standing::Waiting {
+                    doomed.standing = Standing::Served;
+                    any_unmarked |= doomed.owner.is_some();
+                    self.pass.push(doomed.located(), doomed.death());
+                }
+            }
             world.get_resource_or_init::<LifecycleStats>().deaths += deaths as u64;
-            Hooks::tell(
-                world,
-                Happening::PassBegan(GroupKind::Destroy, self.pass.entities()),
-            );
-            let group = DestroySystemGroup.intern();
-            self.slot.run(world, group, &mut self.pass, |world, pass| {
+            let prepare = |world: &mut World, pass: &Pass<_>| {
+                if any_unmarked && let Ok(mut flags) = self.flags.get_mut(world) {
+                    (flags.with_deaths_mut())
+                        .for_each(|(mut flag, death)| flag.reason = Some(death.reason));
+                }
+                Hooks::tell(
+                    world,
+                    Happening::PassBegan(GroupKind::Destroy, pass.entities()),
+                );
+            };
+            let finish = |world: &mut World, pass: &Pass<_>| {
                 Hooks::tell(
                     world,
                     Happening::PassEnded(GroupKind::Destroy, pass.entities()),
                 );
-            });
+            };
+            let group = DestroySystemGroup.intern();
+            self.slot.run(world, group, &mut self.pass, prepare, finish);
         }
         self.buffer.play(world) | (deaths > 0)
     }
@@ -214,7 +216,7 @@ impl Destroyer {
     fn despawn(&mut self, world: &mut World) {
         if !self.walk.doomed.is_empty() {
             Hooks::tell(world, Happening::Despawning(&self.walk.doomed));
-            self.despawner.run(world, &self.walk);
+            despawn::despawn_doomed(world, &self.walk);
         }
         self.walk.clear();
         self.forget_served_requests(world);
@@ -225,9 +227,10 @@ impl Destroyer {
         Disposers::forget_ended_requests(world);
         let is_client = world.get_resource::<WorldRole>() == Some(&WorldRole::Client);
         self.sentences.retain(|sentence| {
-            world.get_entity(sentence.entity).is_ok_and(|entity| {
-                sentence.ends_ghost || !is_client || !entity.contains::<Ghost>()
-            })
+            Located::find(world, sentence.entity).is_some()
+                && (sentence.ends_ghost
+                    || !is_client
+                    || world.get::<Ghost>(sentence.entity).is_none())
         });
         if self.sentences.is_empty() {
             recycle(&mut self.sentences);

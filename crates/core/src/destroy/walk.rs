@@ -1,21 +1,15 @@
-use bevy_ecs::{component::ComponentId, entity::EntityLocation, prelude::*};
+use bevy_ecs::{component::ComponentId, prelude::*};
 use fixedbitset::FixedBitSet;
 
 use super::{Sentence, WorldRole, relations::TraitTable};
 use crate::{
     death::{Death, DestroyReason, Doomed, Standing},
     destroy_flag::DestroyEntity,
-    hidden,
     initialize::{Birth, InitializeEntity, InitializeSubSceneEntity, Initializer},
+    located::{ColumnOf, Located},
     pass::recycle,
     prefetch::{self, BLOCK},
 };
-
-type Flags = (
-    Option<&'static DestroyEntity>,
-    Option<&'static InitializeEntity>,
-    Option<&'static InitializeSubSceneEntity>,
-);
 
 /// A member that does not die with its owner in this step.
 pub(super) struct Spared {
@@ -30,6 +24,12 @@ pub(super) struct Walk {
     pub doomed: Vec<Doomed>,
     /// The indices of `doomed`.
     pub visited: FixedBitSet,
+    /// The positions in `doomed` of those that have a list of what they own.
+    owners: Vec<u32>,
+    /// How many of `doomed` the group has yet to see.
+    pub waiting: usize,
+    /// Whether any of `doomed` is in the list of a registered relationship.
+    pub has_members: bool,
     pub spared: Vec<Spared>,
     /// Entities that must be initialized before they can die. The walk stops at them.
     pub unborn: Vec<Entity>,
@@ -40,9 +40,11 @@ pub(super) struct Walk {
     pub births_are_over: bool,
     /// Whether the group runs no more in this step, so that new participants must wait.
     pub group_is_closed: bool,
-    flags: QueryState<Flags>,
+    marks: ColumnOf<DestroyEntity>,
+    spawned: ColumnOf<InitializeEntity>,
+    loaded: ColumnOf<InitializeSubSceneEntity>,
     is_client: bool,
-    /// How many of `doomed` have had their members added.
+    /// How many of `owners` have had their members added.
     spread_to: usize,
 }
 
@@ -51,71 +53,89 @@ impl Walk {
         Self {
             doomed: Vec::new(),
             visited: FixedBitSet::new(),
+            owners: Vec::new(),
+            waiting: 0,
+            has_members: false,
             spared: Vec::new(),
             unborn: Vec::new(),
             traits: TraitTable::default(),
             left_marks: false,
             births_are_over: false,
             group_is_closed: false,
-            flags: hidden::including_hidden(world, QueryState::new),
+            marks: ColumnOf::new(world),
+            spawned: ColumnOf::new(world),
+            loaded: ColumnOf::new(world),
             is_client: false,
             spread_to: 0,
         }
     }
 
     pub fn clear(&mut self) {
-        self.forget_visits();
+        if self.doomed.len() > self.visited.as_slice().len() {
+            self.visited.clear();
+        } else {
+            (self.doomed.iter()).for_each(|doomed| self.visited.remove(bit(doomed.entity)));
+        }
         recycle(&mut self.doomed);
+        self.forget_findings();
         self.group_is_closed = false;
     }
 
     /// Starts afresh from the marked entities, then from the sentenced ones.
-    pub fn start(&mut self, world: &World, marked: &[Entity], sentences: &[Sentence]) {
+    pub fn start(&mut self, world: &World, marked: &[Located], sentences: &[Sentence]) {
         self.clear();
         self.prepare(world);
-        self.doomed.reserve(marked.len());
-        for marked in marked.chunks(BLOCK) {
-            prefetch::locations(world, marked.iter().copied());
-            for &entity in marked {
-                self.add_root(world, entity, None);
-            }
+        self.doomed.reserve(marked.len() + sentences.len());
+        for &at in marked {
+            self.add_root(world, at, None);
         }
         // First, so that a member dies for its marked owner's reason and not for the sentence's.
         self.spread(world);
-        for sentence in sentences {
-            self.add_root(world, sentence.entity, Some(sentence));
+        for sentences in sentences.chunks(BLOCK) {
+            prefetch::locations(world, sentences.iter().map(|sentence| sentence.entity));
+            for sentence in sentences {
+                if let Some(at) = self.unvisited(world, sentence.entity) {
+                    self.add_root(world, at, Some(sentence));
+                }
+            }
         }
         self.spread(world);
     }
 
     /// Walks again after users' code has run, from the roots and what the group has seen.
     pub fn repeat(&mut self, world: &World) {
-        self.forget_visits();
+        self.forget_findings();
         self.prepare(world);
-        self.doomed.retain_mut(|doomed| {
+        let mut all = core::mem::take(&mut self.doomed);
+        let mut position = 0;
+        all.retain_mut(|doomed| {
             let is_final = doomed.owner.is_none() || doomed.standing == Standing::Served;
-            let location = world
-                .entities()
-                .get_spawned(doomed.entity)
-                .ok()
-                .filter(|_| is_final);
-            if let Some(location) = location {
-                doomed.location = location;
-                self.visited.insert(doomed.entity.index_u32() as usize);
-            }
-            location.is_some()
+            let Some(now) = doomed.located().refresh(world).filter(|_| is_final) else {
+                self.visited.remove(bit(doomed.entity));
+                return false;
+            };
+            (doomed.archetype, doomed.row) = (now.archetype, now.row);
+            self.note(doomed, position);
+            position += 1;
+            true
         });
+        self.doomed = all;
         self.spread(world);
     }
 
-    pub fn is_doomed(&self, entity: Entity) -> bool {
-        self.visited.contains(entity.index_u32() as usize)
+    /// The doomed that have a list of what they own, in the order in which they were found.
+    pub fn owners(&self) -> impl DoubleEndedIterator<Item = &Doomed> + Clone {
+        self.owners.iter().map(|&at| &self.doomed[at as usize])
     }
 
-    fn forget_visits(&mut self) {
-        for doomed in &self.doomed {
-            self.visited.remove(doomed.entity.index_u32() as usize);
-        }
+    pub fn is_doomed(&self, entity: Entity) -> bool {
+        self.visited.contains(bit(entity))
+    }
+
+    fn forget_findings(&mut self) {
+        recycle(&mut self.owners);
+        self.waiting = 0;
+        self.has_members = false;
         self.spared.clear();
         self.unborn.clear();
         self.spread_to = 0;
@@ -124,48 +144,38 @@ impl Walk {
     fn prepare(&mut self, world: &World) {
         self.visited.grow(world.entities().len() as usize);
         self.traits.update(world);
-        self.flags.update_archetypes(world);
         self.is_client = world.get_resource::<WorldRole>() == Some(&WorldRole::Client);
     }
 
     #[inline]
-    fn add_root(&mut self, world: &World, entity: Entity, sentence: Option<&Sentence>) {
-        let Some(location) = self.unvisited(world, entity) else {
-            return;
-        };
-        let is_ghost = self.is_client && self.traits.of(location.archetype_id).is_ghost;
+    fn add_root(&mut self, world: &World, at: Located, sentence: Option<&Sentence>) {
+        let is_ghost = self.is_client && self.traits.of(at.archetype).is_ghost;
         if is_ghost && !sentence.is_some_and(|sentence| sentence.ends_ghost) {
             self.left_marks |= sentence.is_none();
             return;
         }
-        let Some((standing, mark)) = self.standing(world, entity) else {
+        let Some((standing, mark)) = self.standing(world, at) else {
             self.left_marks = true;
             return;
         };
         let own = mark.map(|reason| Death {
             reason,
-            origin: entity,
+            origin: at.entity,
         });
-        let sentenced = sentence.map(|sentence| sentence.death);
+        let sentenced = sentence.map(Sentence::death);
         // A ghost's pending request never took effect, so it is not why shutdown ends it.
         let overruled = sentenced.filter(|d| is_ghost && d.reason == DestroyReason::Shutdown);
         if let Some(death) = overruled.or(own).or(sentenced) {
-            self.add(Doomed {
-                entity,
-                death,
-                owner: None,
-                standing,
-                location,
-            });
+            self.add(Doomed::new(at, death, None, standing));
         }
     }
 
     fn spread(&mut self, world: &World) {
-        while let Some(&owner) = self.doomed.get(self.spread_to) {
+        while let Some(&position) = self.owners.get(self.spread_to) {
             self.spread_to += 1;
-            let archetype = owner.location.archetype_id;
-            for index in 0..self.traits.of(archetype).owns.len() {
-                let list = self.traits.of(archetype).owns[index];
+            let owner = self.doomed[position as usize];
+            for index in 0..self.traits.of(owner.archetype).owns.len() {
+                let list = self.traits.of(owner.archetype).owns[index];
                 for member in list.members(world, owner.entity) {
                     self.add_member(world, member, list.link, &owner);
                 }
@@ -175,56 +185,63 @@ impl Walk {
 
     #[inline]
     fn add_member(&mut self, world: &World, entity: Entity, link: ComponentId, owner: &Doomed) {
-        let Some(location) = self.unvisited(world, entity) else {
+        let Some(at) = self.unvisited(world, entity) else {
             return;
         };
-        let traits = self.traits.of(location.archetype_id);
-        let is_local_owner = !self.traits.of(owner.location.archetype_id).is_ghost;
+        let traits = self.traits.of(at.archetype);
+        let is_local_owner = !self.traits.of(owner.archetype).is_ghost;
         if traits.outlives_owner || (self.is_client && traits.is_ghost && is_local_owner) {
             let owed = None;
             return self.spared.push(Spared { entity, link, owed });
         }
-        match self.standing(world, entity) {
+        match self.standing(world, at) {
             Some((standing, _)) if standing != Standing::Waiting || !self.group_is_closed => {
-                self.add(Doomed {
-                    entity,
-                    owner: Some(owner.entity),
-                    standing,
-                    location,
-                    death: owner.death,
-                });
+                self.add(Doomed::new(at, owner.death(), Some(owner.entity), standing));
             }
             _ => {
-                let owed = Some(owner.death);
+                let owed = Some(owner.death());
                 self.spared.push(Spared { entity, link, owed });
             }
         }
     }
 
     #[inline]
-    fn unvisited(&self, world: &World, entity: Entity) -> Option<EntityLocation> {
-        (world.entities().get_spawned(entity).ok()).filter(|_| !self.is_doomed(entity))
+    fn unvisited(&self, world: &World, entity: Entity) -> Option<Located> {
+        Located::find(world, entity).filter(|_| !self.is_doomed(entity))
     }
 
     #[inline]
     fn add(&mut self, doomed: Doomed) {
-        self.visited.insert(doomed.entity.index_u32() as usize);
+        self.visited.insert(bit(doomed.entity));
+        self.note(&doomed, self.doomed.len());
         self.doomed.push(doomed);
     }
 
-    /// How `entity` would go, and its own mark. `None` notes it as unborn.
+    /// Keeps what spares later steps a pass over all of `doomed`.
     #[inline]
+    fn note(&mut self, doomed: &Doomed, position: usize) {
+        let traits = self.traits.of(doomed.archetype);
+        if !traits.owns.is_empty() {
+            self.owners.push(position as u32);
+        }
+        self.has_members |= !traits.member_in.is_empty();
+        self.waiting += usize::from(doomed.standing == Standing::Waiting);
+    }
+
+    /// How an entity would go, and its own mark. `None` notes it as unborn.
+    #[inline(always)]
     fn standing(
         &mut self,
         world: &World,
-        entity: Entity,
+        at: Located,
     ) -> Option<(Standing, Option<DestroyReason>)> {
-        let Ok((Some(flag), spawned, loaded)) = self.flags.get_manual(world, entity) else {
+        let (entity, table) = (at.entity, at.table(world));
+        let Some(flag) = self.marks.get(table, at.row) else {
             return Some((Standing::NotParticipating, None));
         };
         let births = [
-            spawned.map_or(Birth::Done, InitializeEntity::birth),
-            loaded.map_or(Birth::Done, InitializeSubSceneEntity::birth),
+            (self.spawned.get(table, at.row)).map_or(Birth::Done, InitializeEntity::birth),
+            (self.loaded.get(table, at.row)).map_or(Birth::Done, InitializeSubSceneEntity::birth),
         ];
         if births != [Birth::Done; 2] {
             if !self.births_are_over && Initializer::can_serve(world, world.entity(entity)) {
@@ -237,4 +254,9 @@ impl Walk {
         }
         Some((Standing::Waiting, flag.reason()))
     }
+}
+
+#[inline]
+fn bit(entity: Entity) -> usize {
+    entity.index_u32() as usize
 }

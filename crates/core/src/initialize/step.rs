@@ -5,6 +5,7 @@ use crate::{
     enableable::{Enableable, WithEnabled},
     hidden::{self, ShownEntities},
     hooks::{GroupKind, Happening, Hooks},
+    located::Located,
     pass::{FlagScan, Pass, PassSlot, recycle},
     pause::{IgnorePause, PauseGame},
     phases::{Buffer, EndInitializePhase},
@@ -30,7 +31,7 @@ pub(crate) struct Initializer {
     flags: SystemState<Initializing<'static, 'static, Flags>>,
     slot: PassSlot<InitializeSystemGroup>,
     pass: Pass<InitializeSystemGroup>,
-    flagged: Vec<Entity>,
+    flagged: Vec<Located>,
 }
 
 impl Initializer {
@@ -69,7 +70,7 @@ impl Initializer {
     pub fn step_for(&mut self, world: &mut World, entities: &mut Vec<Entity>) {
         entities.sort_unstable_by_key(|entity| entity.index_u32());
         entities.dedup();
-        self.flagged.append(entities);
+        (self.flagged).extend(entities.drain(..).filter_map(|e| Located::find(world, e)));
         self.fill_pass(world);
         self.serve(world);
     }
@@ -96,7 +97,8 @@ impl Initializer {
         }
         if PauseGame::is_full(world) {
             // A loading screen should not pay each frame for everything that waits behind it.
-            self.flagged.extend(self.ignoring_pause.iter(world));
+            let flagged = self.ignoring_pause.iter(world);
+            (self.flagged).extend(flagged.filter_map(|entity| Located::find(world, entity)));
             self.rewind();
         } else {
             self.loaded.scan(world, &mut self.flagged);
@@ -105,28 +107,17 @@ impl Initializer {
             self.spawned.scan(world, &mut self.flagged);
             if any_loaded && self.flagged.len() > first_spawned {
                 let mut seen = bevy_ecs::entity::EntityHashSet::with_capacity(self.flagged.len());
-                self.flagged.retain(|&entity| seen.insert(entity));
+                self.flagged.retain(|at| seen.insert(at.entity));
             }
         }
         self.fill_pass(world);
     }
 
     fn fill_pass(&mut self, world: &World) {
-        let mut last = None;
-        for &entity in &self.flagged {
-            let Ok(location) = world.entities().get_spawned(entity) else {
-                continue;
-            };
-            let id = location.archetype_id;
-            let is_hidden = match last {
-                Some((archetype, is_hidden)) if archetype == id => is_hidden,
-                _ => {
-                    last.insert((id, hidden::is_hidden(world, &world.archetypes()[id])))
-                        .1
-                }
-            };
-            if !is_hidden {
-                self.pass.push(entity, location, ());
+        self.pass.reserve(self.flagged.len());
+        for run in self.flagged.chunk_by(|a, b| a.archetype == b.archetype) {
+            if !hidden::is_hidden(world, &world.archetypes()[run[0].archetype]) {
+                run.iter().for_each(|&at| self.pass.push(at, ()));
             }
         }
         recycle(&mut self.flagged);
@@ -136,21 +127,20 @@ impl Initializer {
         let births = self.pass.entities().len();
         if births > 0 {
             world.get_resource_or_init::<LifecycleStats>().births += births as u64;
-            Hooks::tell(
-                world,
-                Happening::PassBegan(GroupKind::Initialize, self.pass.entities()),
-            );
-            let group = InitializeSystemGroup.intern();
-            self.slot.run(world, group, &mut self.pass, |world, pass| {
+            let prepare = |world: &mut World, pass: &Pass<_>| {
+                let began = Happening::PassBegan(GroupKind::Initialize, pass.entities());
+                Hooks::tell(world, began);
+            };
+            let finish = |world: &mut World, pass: &Pass<_>| {
                 self.spawned.unnoticed(world, |world| {
                     self.loaded
                         .unnoticed(world, |world| clear_flags(&mut self.flags, world));
                 });
-                Hooks::tell(
-                    world,
-                    Happening::PassEnded(GroupKind::Initialize, pass.entities()),
-                );
-            });
+                let ended = Happening::PassEnded(GroupKind::Initialize, pass.entities());
+                Hooks::tell(world, ended);
+            };
+            let group = InitializeSystemGroup.intern();
+            self.slot.run(world, group, &mut self.pass, prepare, finish);
         }
         self.buffer.play(world) | (births > 0)
     }
@@ -160,12 +150,12 @@ fn clear_flags(flags: &mut SystemState<Initializing<'static, 'static, Flags>>, w
     let Ok(mut pass) = flags.get_mut(world) else {
         return;
     };
-    for (spawned, loaded) in &mut pass {
+    pass.iter_mut().for_each(|(spawned, loaded)| {
         if let Some(mut flag) = spawned.filter(|flag| flag.is_enabled()) {
             flag.disable();
         }
         if let Some(mut flag) = loaded.filter(|flag| flag.is_enabled()) {
             flag.disable();
         }
-    }
+    });
 }

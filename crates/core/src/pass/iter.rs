@@ -7,7 +7,7 @@
 use core::ops::Range;
 
 use bevy_ecs::{
-    archetype::{ArchetypeEntity, ArchetypeId},
+    archetype::ArchetypeId,
     change_detection::Tick,
     prelude::*,
     query::{IterQueryData, QueryFilter},
@@ -44,11 +44,11 @@ pub struct PassIter<'w, 's, D: IterQueryData, F: QueryFilter> {
     data: D::Fetch<'w>,
     filter: F::Fetch<'w>,
     positions: Range<usize>,
-    /// The run that holds the next position, and where the fetches stop being set for it.
+    /// The run that holds the next position, and its end.
     run: usize,
     run_end: usize,
-    run_matches: bool,
-    run_entities: &'w [ArchetypeEntity],
+    /// The archetype that the fetches are set for, and the entities of its table.
+    set_for: Option<(ArchetypeId, &'w [Entity])>,
 }
 
 // All of it is inlined, so that the iterator can live in registers.
@@ -76,8 +76,7 @@ impl<'w, 's, D: IterQueryData, F: QueryFilter> PassIter<'w, 's, D, F> {
             filter: unsafe { F::init_fetch(world, source.filter, last_run, this_run) },
             run: (source.rows.runs).partition_point(|run| run.end as usize <= positions.start),
             run_end: 0,
-            run_matches: false,
-            run_entities: &[],
+            set_for: None,
             positions,
             source,
         }
@@ -92,27 +91,41 @@ impl<'w, 's, D: IterQueryData, F: QueryFilter> PassIter<'w, 's, D, F> {
                 continue;
             }
             let rows = self.source.rows;
-            let entity = rows.entities[position];
-            let row = match self
-                .run_entities
-                .get(rows.archetype_rows[position] as usize)
-            {
-                Some(found) if found.id() == entity => {
-                    self.run_matches.then_some(found.table_row())
-                }
-                _ => self.follow(entity),
+            let (entity, row) = (rows.entities[position], rows.table_rows[position]);
+            let row = if self.is_at(entity, row) {
+                Some(row)
+            } else {
+                self.follow(entity)
             };
-            let Some(row) = row else { continue };
-            let Source { data, filter, .. } = self.source;
-            // SAFETY: both fetches are set for the matched archetype that holds `entity` at
-            // `row`. A pass lists an entity once, so no two items alias.
-            let item = unsafe {
-                F::filter_fetch(filter, &mut self.filter, entity, row)
-                    .then(|| D::fetch(data, &mut self.data, entity, row))
-            };
-            if let Some(item) = item.flatten() {
+            // SAFETY: `is_at` or `follow` has found it there.
+            if let Some(item) = row.and_then(|row| unsafe { self.fetch(entity, row) }) {
                 return Some((position, item));
             }
+        }
+    }
+
+    /// Whether the fetches can read `entity` at `row`. A query that reads sparse sets depends on
+    /// the archetype, which a table does not tell.
+    #[inline(always)]
+    fn is_at(&self, entity: Entity, row: TableRow) -> bool {
+        Self::IS_DENSE
+            && (self.set_for).is_some_and(|(_, table)| table.get(row.index()) == Some(&entity))
+    }
+
+    const IS_DENSE: bool = D::IS_DENSE && F::IS_DENSE;
+
+    /// # Safety
+    ///
+    /// `entity` must be at `row` of what the fetches are set for, and be fetched only once.
+    #[inline(always)]
+    unsafe fn fetch(&mut self, entity: Entity, row: TableRow) -> Option<D::Item<'w, 's>> {
+        let Source { data, filter, .. } = self.source;
+        // SAFETY: the caller vouches for the row. A pass lists an entity once, so no items alias.
+        unsafe {
+            if !F::filter_fetch(filter, &mut self.filter, entity, row) {
+                return None;
+            }
+            D::fetch(data, &mut self.data, entity, row)
         }
     }
 
@@ -125,37 +138,47 @@ impl<'w, 's, D: IterQueryData, F: QueryFilter> PassIter<'w, 's, D, F> {
         }
         let run = rows.runs[self.run];
         self.run_end = run.end as usize;
-        self.run_entities = self.source.world.archetypes()[run.archetype].entities();
-        self.run_matches = self.set_archetype(run.archetype);
-        let may_yield = self.run_matches || rows.may_move;
+        let may_yield = self.set_archetype(run.archetype) || rows.may_move;
         if !may_yield {
             self.positions.start = self.run_end;
         }
         may_yield
     }
 
-    /// Finds by its id an entity whose row has moved since the pass began.
+    /// Finds `entity` by its id, and sets the fetches for it.
     #[inline(always)]
     fn follow(&mut self, entity: Entity) -> Option<TableRow> {
-        core::hint::cold_path();
+        if Self::IS_DENSE {
+            core::hint::cold_path();
+        }
         let location = self.source.world.entities().get_spawned(entity).ok()?;
-        self.run_end = 0;
         self.set_archetype(location.archetype_id)
             .then_some(location.table_row)
     }
 
+    /// Returns whether the query matches the archetype. If not, the fetches stay as they are.
     #[inline(always)]
     fn set_archetype(&mut self, id: ArchetypeId) -> bool {
         let source = self.source;
+        if self.set_for.is_some_and(|(current, _)| current == id) {
+            return true;
+        }
         if !source.matched.contains(id.index()) {
             return false;
         }
         let archetype = &source.world.archetypes()[id];
-        // SAFETY: the query matches this archetype, and only the fetches read its table.
+        // SAFETY: the query matches this archetype, and so, if it is dense, every row of its
+        // table. Only the fetches read the table's components.
         unsafe {
             let table = &source.world.storages().tables[archetype.table_id()];
-            D::set_archetype(&mut self.data, source.data, archetype, table);
-            F::set_archetype(&mut self.filter, source.filter, archetype, table);
+            if Self::IS_DENSE {
+                D::set_table(&mut self.data, source.data, table);
+                F::set_table(&mut self.filter, source.filter, table);
+            } else {
+                D::set_archetype(&mut self.data, source.data, archetype, table);
+                F::set_archetype(&mut self.filter, source.filter, archetype, table);
+            }
+            self.set_for = Some((id, table.entities()));
         }
         true
     }
@@ -167,6 +190,28 @@ impl<'w, 's, D: IterQueryData, F: QueryFilter> Iterator for PassIter<'w, 's, D, 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         self.next_with_position().map(|(_, item)| item)
+    }
+
+    /// After the first item of a run, the rest need only the test of their row.
+    #[inline(always)]
+    fn fold<B, Visit: FnMut(B, Self::Item) -> B>(mut self, mut all: B, mut visit: Visit) -> B {
+        while let Some(item) = self.next() {
+            all = visit(all, item);
+            let rest = self.positions.start..self.run_end.min(self.positions.end);
+            let rows = self.source.rows;
+            for (&entity, &row) in (rows.entities[rest.clone()].iter()).zip(&rows.table_rows[rest])
+            {
+                if !self.is_at(entity, row) {
+                    break;
+                }
+                self.positions.start += 1;
+                // SAFETY: `is_at` has found it there, and its position is used up.
+                if let Some(item) = unsafe { self.fetch(entity, row) } {
+                    all = visit(all, item);
+                }
+            }
+        }
+        all
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

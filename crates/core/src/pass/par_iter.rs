@@ -48,9 +48,8 @@ impl<'w, 's, D: IterQueryData, F: QueryFilter> PassParIter<'w, 's, D, F> {
         let run = &move |positions| {
             let mut local = init();
             // SAFETY: `new` has the access for the whole pass, and the ranges do not overlap.
-            for item in unsafe { PassIter::<D, F>::new(source, positions) } {
-                visit(&mut local, item);
-            }
+            let items = unsafe { PassIter::<D, F>::new(source, positions) };
+            items.for_each(|item| visit(&mut local, item));
         };
         let Some(pool) = ComputeTaskPool::try_get().filter(|pool| pool.thread_num() > 1) else {
             return run(0..len);

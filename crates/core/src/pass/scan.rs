@@ -1,8 +1,9 @@
-use bevy_ecs::{change_detection::Tick, prelude::*};
+use bevy_ecs::{archetype::Archetype, change_detection::Tick, prelude::*};
 
 use crate::{
     enableable::Enableable,
     hidden,
+    located::{self, Located},
     rows::{self, CHUNK},
 };
 
@@ -44,7 +45,7 @@ impl<T: Enableable> FlagScan<T> {
     }
 
     /// Appends the flagged entities, hidden ones too, in table and row order.
-    pub fn scan(&mut self, world: &mut World, flagged: &mut Vec<Entity>) {
+    pub fn scan(&mut self, world: &mut World, flagged: &mut Vec<Located>) {
         let last_scan = self.last_scan;
         self.skip_writes_so_far(world);
         let audit_rows = if core::mem::take(&mut self.audit_due) {
@@ -54,10 +55,12 @@ impl<T: Enableable> FlagScan<T> {
         };
         let audited = self.audit_from..self.audit_from + audit_rows;
         let mut rows_before = 0;
-        for (entities, flags, is_touched) in tables(&mut self.query, world, last_scan) {
+        for table in tables(&mut self.query, world, last_scan) {
+            let flags = table.flags;
             let in_table = |row: usize| row.saturating_sub(rows_before).min(flags.len());
-            if is_touched || any_enabled(&flags[in_table(audited.start)..in_table(audited.end)]) {
-                collect_enabled(entities, flags, flagged);
+            let audited = in_table(audited.start)..in_table(audited.end);
+            if table.is_touched || any_enabled(&flags[audited]) {
+                table.collect_enabled(world, flagged);
             }
             rows_before += flags.len();
         }
@@ -71,7 +74,7 @@ impl<T: Enableable> FlagScan<T> {
     /// Runs `write`, which enables no flag, without making the next scan read its tables.
     pub fn unnoticed(&mut self, world: &mut World, write: impl FnOnce(&mut World)) {
         let last_scan = self.last_scan;
-        let others_wrote = tables(&mut self.query, world, last_scan).any(|(.., touched)| touched);
+        let others_wrote = tables(&mut self.query, world, last_scan).any(|table| table.is_touched);
         write(world);
         if !others_wrote {
             self.skip_writes_so_far(world);
@@ -84,29 +87,66 @@ impl<T: Enableable> FlagScan<T> {
     }
 }
 
-/// Each table's entities and flags, and whether a flag was written after `since`.
+/// The flags of one table.
+struct FlagTable<'a, T> {
+    entities: &'a [Entity],
+    flags: &'a [T],
+    /// The archetype of its first row.
+    archetype: &'a Archetype,
+    /// Whether a flag was written since the last scan.
+    is_touched: bool,
+}
+
+/// The tables that have flags, and are not empty.
 fn tables<'a, T: Enableable>(
     query: &'a mut QueryState<(Entity, Ref<'static, T>)>,
     world: &'a World,
     since: Option<Tick>,
-) -> impl Iterator<Item = (&'a [Entity], &'a [T], bool)> {
+) -> impl Iterator<Item = FlagTable<'a, T>> {
     let now = world.read_change_tick();
     let column = world.component_id::<T>();
     let tables = (query.query(world).contiguous_iter_inner())
         .expect("flags are table components, and the query has no default filters");
-    tables.map(move |(entities, flags)| {
-        let summary = entities.first().and_then(|&entity| {
-            let table = world.entities().get_spawned(entity).ok()?.table_id;
-            world
-                .storages()
-                .tables
-                .get(table)?
-                .get_summary_tick(column?)
-        });
-        let is_touched = (summary.zip(since))
-            .is_none_or(|(summary, since)| summary.get().is_newer_than(since, now));
-        (entities, flags.into_inner(), is_touched)
+    tables.filter_map(move |(entities, flags)| {
+        let first = Located::find(world, *entities.first()?)?;
+        let summary = column.and_then(|column| first.table(world).get_summary_tick(column));
+        Some(FlagTable {
+            entities,
+            flags: flags.into_inner(),
+            archetype: &world.archetypes()[first.archetype],
+            is_touched: (summary.zip(since))
+                .is_none_or(|(summary, since)| summary.get().is_newer_than(since, now)),
+        })
     })
+}
+
+impl<T: Enableable> FlagTable<'_, T> {
+    fn collect_enabled(&self, world: &World, flagged: &mut Vec<Located>) {
+        let table = &world.storages().tables[self.archetype.table_id()];
+        if located::fills(self.archetype, table) {
+            let archetype = self.archetype.id();
+            self.each_enabled(|row| {
+                flagged.push(Located {
+                    entity: self.entities[row],
+                    archetype,
+                    row: located::table_row(row),
+                });
+            });
+        } else {
+            self.each_enabled(|row| flagged.extend(Located::find(world, self.entities[row])));
+        }
+    }
+
+    #[inline]
+    fn each_enabled(&self, mut visit: impl FnMut(usize)) {
+        let (chunks, rest) = self.flags.as_chunks::<CHUNK>();
+        for (first, chunk) in (0..).step_by(CHUNK).zip(chunks) {
+            if any_enabled(chunk) {
+                rows::matching(chunk, T::is_enabled).for_each(|row| visit(first + row));
+            }
+        }
+        rows::matching(rest, T::is_enabled).for_each(|row| visit(chunks.len() * CHUNK + row));
+    }
 }
 
 #[inline]
@@ -115,15 +155,4 @@ fn any_enabled<T: Enableable>(flags: &[T]) -> bool {
     flags
         .iter()
         .fold(false, |any, flag| any | flag.is_enabled())
-}
-
-fn collect_enabled<T: Enableable>(entities: &[Entity], flags: &[T], flagged: &mut Vec<Entity>) {
-    let (chunks, rest) = flags.as_chunks::<CHUNK>();
-    let (entity_chunks, last_entities) = entities.as_chunks::<CHUNK>();
-    for (flags, entities) in chunks.iter().zip(entity_chunks) {
-        if any_enabled(flags) {
-            flagged.extend(rows::matching(flags, T::is_enabled).map(|row| entities[row]));
-        }
-    }
-    flagged.extend(rows::matching(rest, T::is_enabled).map(|row| last_entities[row]));
 }

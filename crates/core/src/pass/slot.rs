@@ -38,32 +38,25 @@ impl<G: Group> PassSlot<G> {
             .replace(pass)
     }
 
-    /// Runs `schedule` over `pass`, then `finish` while the pass is still open, and empties it.
+    /// Opens `pass` for `prepare`, `schedule` and `finish`, and then empties it.
     pub fn run(
         &self,
         world: &mut World,
         schedule: InternedScheduleLabel,
         pass: &mut Pass<G>,
+        prepare: impl FnOnce(&mut World, &Pass<G>),
         finish: impl FnOnce(&mut World, &Pass<G>),
     ) {
-        let mut open = None;
-        let mut begin = |may_move| {
-            pass.rows.may_move = may_move;
-            let shared = Arc::new(core::mem::take(pass));
-            open = Some((shared.clone(), self.replace(shared)));
-        };
-        let ran = world.try_schedule_scope(schedule, |world, schedule| {
-            begin(may_move_rows(schedule));
-            schedule.run(world);
-        });
+        let schedules = world.get_resource::<Schedules>();
+        pass.rows.may_move =
+            (schedules.and_then(|all| all.get(schedule))).is_some_and(may_move_rows);
+        let shared = Arc::new(core::mem::take(pass));
+        let empty = self.replace(shared.clone()).unwrap_or_default();
+        prepare(world, &shared);
+        // A user may have removed the schedule. The pass then has no systems.
+        let _ = world.try_run_schedule(schedule);
         // What a system queued through `DeferredWorld`, which no sync point applies.
         world.flush();
-        if ran.is_err() {
-            begin(false);
-        }
-        let Some((shared, Some(empty))) = open else {
-            return;
-        };
         finish(world, &shared);
         self.replace(empty);
         *pass = Arc::into_inner(shared).unwrap_or_default();

@@ -286,8 +286,8 @@ impl Recorder {
             self.names.forget(entity);
             if self.stop_following(entity) || self.accepts(world, entity) {
                 let death = TraceEventKind::Death {
-                    reason: doomed.death.reason,
-                    origin: doomed.death.origin,
+                    reason: doomed.reason,
+                    origin: doomed.origin,
                     owner: doomed.owner,
                     participated,
                     cleaned_up: doomed.standing == Standing::Served,
