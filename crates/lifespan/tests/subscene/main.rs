@@ -3,6 +3,7 @@
 mod assets;
 mod bad_files;
 mod files;
+mod format_assumptions;
 mod heap;
 mod levels;
 mod loading;
