@@ -2,6 +2,7 @@
 
 mod connection;
 mod removal;
+mod replicon_assumptions;
 
 use bevy::{prelude::*, state::app::StatesPlugin};
 use bevy_lifespan::{Harness, prelude::*};
