@@ -443,6 +443,55 @@ mod order_pass {
             .collect();
         assert_eq!(deferred, [false, true, false, true]);
     }
+
+    #[test]
+    #[ignore = "Bevy gives a new system the key of a removed one, which sorts it too early"]
+    fn a_system_added_after_a_removal_runs_after_those_it_conflicts_with() {
+        use bevy_ecs::schedule::ScheduleCleanupPolicy::RemoveSystemsOnly;
+
+        #[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
+        struct Removed;
+
+        let order = List::default();
+        let write = |word| {
+            let say = order.say(word);
+            move |_: Query<&mut Tag>| say()
+        };
+        let mut game = Game::new(false);
+        game.add_systems(
+            LateUpdate,
+            (write("removed").in_set(Removed), write("older")),
+        );
+        game.step()
+            .world_mut()
+            .schedule_scope(LateUpdate, |world, schedule| {
+                schedule
+                    .remove_systems_in_set(Removed, world, RemoveSystemsOnly)
+                    .unwrap();
+                schedule.add_systems(write("newer"));
+            });
+        order.take();
+        game.step();
+        assert_eq!(order.take(), ["older", "newer"]);
+    }
+
+    #[test]
+    #[ignore = "Bevy drops a weak edge after our pass, also where it stands for a priority"]
+    fn a_weak_order_beside_a_priority_leaves_the_priority_standing() {
+        let (order, slow) = List::pair();
+        let first = move || {
+            std::thread::sleep(core::time::Duration::from_millis(100));
+            slow.push("first");
+        };
+        let systems = (
+            first.in_set(Priority(1)),
+            order.say("second").in_set(Priority(2)),
+        );
+        let mut game = Game::new(false);
+        game.add_systems(Update, systems.chain_weak());
+        game.step();
+        assert_eq!(order.take(), ["first", "second"]);
+    }
 }
 
 mod frame_plugin {

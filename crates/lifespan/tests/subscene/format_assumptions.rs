@@ -158,6 +158,35 @@ mod file_outline {
             "#![schema = r#\"[\"[\"#]\n#![type = \"Vec<[u8\"]\n[0",
         ]);
     }
+
+    #[test]
+    #[ignore = "`skip_quoted` ends a char at its second quote, and `ron` at its third"]
+    fn our_scan_agrees_with_ron_on_a_quote_that_is_not_escaped() {
+        assert_both_see_one_bracket(&["['''", "[b'''"]);
+    }
+
+    #[test]
+    #[ignore = "`check_version` knows only the spelling that we write"]
+    fn a_later_version_is_refused_in_each_spelling_that_ron_reads() {
+        let save = game().step().world().save_game().unwrap();
+        let refusal = |spelling| {
+            let mut game = game();
+            let text = save.text().replace("version: 1", spelling);
+            game.world_mut().restore_game(SceneSource::text(text));
+            let errors = &game.step_frames(3).world().resource::<Errors>().0;
+            errors.first().map(|error| error.kind)
+        };
+        let spellings = [
+            "version: 2",
+            "version : 2",
+            "version: +2",
+            "version: /**/ 2",
+        ];
+        assert_eq!(
+            spellings.map(refusal),
+            [Some(LoadErrorKind::WrongFormat); 4]
+        );
+    }
 }
 
 mod file_decode {
@@ -168,6 +197,23 @@ mod file_decode {
     fn ron_escapes_the_line_ends_in_a_string() {
         let text = ron::ser::to_string_pretty("a\r\nb\r", Default::default()).unwrap();
         assert_eq!(text, r#""a\r\nb\r""#);
+    }
+
+    #[test]
+    #[ignore = "`ron` writes a carriage return in a char as it is, and we read it as a line feed"]
+    fn a_char_that_is_a_carriage_return_comes_back_from_a_save() {
+        #[derive(Component, Reflect)]
+        #[reflect(Component)]
+        struct Key(char);
+
+        let mut game = game();
+        game.register_type::<Key>();
+        game.world_mut().spawn((member("key"), Key('\r')));
+        let save = game.step().world().save_game().unwrap();
+        game.world_mut()
+            .restore_game(SceneSource::text(save.text()));
+        let key = game.step_frames(3).named("key");
+        assert_eq!(game.world().get::<Key>(key).unwrap().0, '\r');
     }
 }
 
@@ -205,6 +251,21 @@ mod file_parse {
         let shallow = ron::Options::default().with_recursion_limit(1);
         let deep = shallow.from_str::<ron::Value>("[[[0]]]").unwrap_err().code;
         assert_eq!(deep, ron::Error::ExceededRecursionLimit);
+    }
+
+    #[test]
+    #[ignore = "Bevy turns each error that passes through `ValueReader` into a plain message"]
+    fn a_field_that_serde_misses_inside_a_value_is_a_missing_field() {
+        #[derive(Component, Reflect)]
+        #[reflect(Component)]
+        struct Delay(Duration);
+
+        let mut game = game();
+        game.register_type::<Delay>();
+        let text = scene_text(&[r#""Delay": ((secs: 1))"#]);
+        let scene = game.subscene("scene", SceneSource::text(text));
+        let error = game.load(scene).unwrap_err();
+        assert_eq!(error.kind, LoadErrorKind::MissingField, "{error}");
     }
 
     #[test]
