@@ -48,7 +48,7 @@ impl<T: Behavior> Attach<T> {
 
 pub(crate) type Finish = Box<dyn FnOnce(EntityWorldMut) -> Reply + Send>;
 
-/// How one call of a callback went.
+/// How one call of a callback went. No other crate can name it, which seals [`AttachOutcome`].
 pub enum Reply {
     Done,
     Failed(BevyError),
@@ -83,7 +83,7 @@ impl<E: Into<BevyError>> Outcome for Result<(), E> {
     }
 }
 
-/// What `attached` returns.
+/// What `attached` returns: nothing, an [`Attach`], or a `Result` of either. It is sealed.
 #[diagnostic::on_unimplemented(
     message = "`attached` returns nothing, an `Attach<Self>` or a `Result` of either, not `{Self}`",
     label = "this return type",

@@ -9,8 +9,7 @@ use bevy_ecs::{
 
 use crate::{binding::Slot, call::BatchSystem, describe::Description, flags::Duty};
 
-/// A component with callbacks. Implement it with `#[behavior]`, and register it with
-/// `add_behavior`.
+/// A component with callbacks. Only `#[behavior]` implements it. Register it with `add_behavior`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a behavior",
     note = "put `#[behavior]` on the `impl` that holds its callbacks"
@@ -23,19 +22,36 @@ pub trait Behavior: Component<Mutability = Mutable> + Sized {
     fn describe(description: &mut Description<Self>);
 }
 
-/// A behavior that a world has one of. Implement it with `#[behavior(service)]`.
+/// A behavior that a world has one of. Only `#[behavior(service)]` implements it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a service",
     note = "put `#[behavior(service)]` on the `impl` that holds its callbacks"
 )]
-pub trait ServiceBehavior: Behavior {}
+pub trait ServiceBehavior: Behavior + by_macro::ServiceBehavior {}
 
-/// A behavior that a subscene has one of. Implement it with `#[behavior(scene_manager)]`.
+/// A behavior that a subscene has one of. Only `#[behavior(scene_manager)]` implements it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a scene manager",
     note = "put `#[behavior(scene_manager)]` on the `impl` that holds its callbacks"
 )]
-pub trait SceneManagerBehavior: Behavior {}
+pub trait SceneManagerBehavior: Behavior + by_macro::SceneManagerBehavior {}
+
+/// Seals the traits of the same names, so that they always agree with a type's [`Kind`].
+pub mod by_macro {
+    /// Only the macro implements it.
+    #[diagnostic::on_unimplemented(
+        message = "`{Self}` cannot be made a service by hand",
+        note = "put `#[behavior(service)]` on the `impl` that holds its callbacks"
+    )]
+    pub trait ServiceBehavior {}
+
+    /// Only the macro implements it.
+    #[diagnostic::on_unimplemented(
+        message = "`{Self}` cannot be made a scene manager by hand",
+        note = "put `#[behavior(scene_manager)]` on the `impl` that holds its callbacks"
+    )]
+    pub trait SceneManagerBehavior {}
+}
 
 /// The arguments of the `behavior` attribute.
 #[derive(Clone, Copy, Debug)]

@@ -54,7 +54,9 @@ pub mod expansion {
 
     pub use crate::{
         attach::{AttachOutcome, Outcome},
-        behavior::{Behavior, Kind, Options, SceneManagerBehavior, ServiceBehavior, Step},
+        behavior::{
+            Behavior, Kind, Options, SceneManagerBehavior, ServiceBehavior, Step, by_macro,
+        },
         call::{Fresh, Shared, is_argument, is_system_param},
         describe::{Description, FlagProbe, ReflectedFlag, UnreflectedFlag},
         stage::Stage,

@@ -36,8 +36,12 @@ pub fn expand(options: TokenStream, input: &ItemImpl) -> TokenStream {
     let private = private();
     let (impl_generics, _, where_clause) = input.generics.split_for_impl();
     let constant = options.constant();
-    let marker = (options.marker())
-        .map(|marker| quote!(impl #impl_generics #private::#marker for #ty #where_clause {}));
+    let marker = options.marker().map(|marker| {
+        quote! {
+            impl #impl_generics #private::by_macro::#marker for #ty #where_clause {}
+            impl #impl_generics #private::#marker for #ty #where_clause {}
+        }
+    });
     let declared = (input.generics.params.is_empty())
         .then(|| quote_spanned!(ty.span()=> #private::submit!(#private::Declared::of::<#ty>());));
     let errors = errors.into_iter().map(Error::into_compile_error);
