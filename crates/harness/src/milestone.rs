@@ -75,15 +75,16 @@ impl Milestone {
     }
 
     pub(crate) fn is(&self, event: &TraceEvent) -> bool {
-        let is_step = match self.step {
-            Step::Birth => matches!(event.kind(), TraceEventKind::Birth),
-            Step::Death => matches!(event.kind(), TraceEventKind::Death { .. }),
-            Step::Ready => matches!(event.kind(), TraceEventKind::SubSceneReady),
-            Step::Unloaded => {
-                matches!(event.kind(), TraceEventKind::SubSceneChanged(state) if **state == SubSceneState::Unloaded)
+        let step = match event.kind() {
+            TraceEventKind::Birth => Step::Birth,
+            TraceEventKind::Death { .. } => Step::Death,
+            TraceEventKind::SubSceneReady => Step::Ready,
+            TraceEventKind::SubSceneChanged { state, .. } if **state == SubSceneState::Unloaded => {
+                Step::Unloaded
             }
+            _ => return false,
         };
-        is_step && self.is_about(event)
+        step == self.step && self.is_about(event)
     }
 }
 

@@ -36,11 +36,19 @@ pub struct SavedGame {
 #[non_exhaustive]
 pub enum SaveError {
     /// The entity has no `SubScene`.
-    #[error("entity {0} is not a subscene")]
-    NotASubScene(Entity),
+    #[error("entity {entity} is not a subscene")]
+    #[non_exhaustive]
+    NotASubScene {
+        /// The entity.
+        entity: Entity,
+    },
     /// A value has no form that a file can hold.
-    #[error("a value cannot be saved: {0}")]
-    Unwritable(String),
+    #[error("a value cannot be saved: {cause}")]
+    #[non_exhaustive]
+    Unwritable {
+        /// The fault in words.
+        cause: String,
+    },
     /// The save is past `SubSceneSettings::max_bytes`, so it could not be restored.
     #[error("the save is larger than the limit of {limit} bytes (`SubSceneSettings::max_bytes`)")]
     #[non_exhaustive]
@@ -120,7 +128,7 @@ impl SaveExt for World {
 
     fn save_subscene(&self, subscene: Entity) -> Result<SavedGame, SaveError> {
         self.get::<SubScene>(subscene)
-            .ok_or(SaveError::NotASubScene(subscene))?;
+            .ok_or(SaveError::NotASubScene { entity: subscene })?;
         extract::save(self, &select::subscene(self, subscene), Some(subscene))
     }
 }

@@ -57,14 +57,12 @@ pub(super) fn skipped_systems(trace: &Trace, entity: Entity) -> Vec<String> {
                 }
                 continue;
             }
-            TraceEventKind::SystemSkipped(system) => {
-                let is_birth = system.schedule == LifecycleGroup::Initialize.schedule();
-                if is_birth {
-                    &mut at_birth
+            TraceEventKind::SystemSkipped { system } => {
+                if system.schedule == LifecycleGroup::Initialize.schedule() {
+                    at_birth.push(system);
                 } else {
-                    &mut at_death
+                    at_death.push(system);
                 }
-                .push(system);
                 continue;
             }
             _ if event.entity() != Some(entity) => continue,

@@ -9,6 +9,7 @@ use crate::label::{EntityLabel, list};
 
 /// One of the two groups that run in passes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum LifecycleGroup {
     /// `InitializeSystemGroup`.
     Initialize,
@@ -65,7 +66,11 @@ pub enum TraceEventKind {
     },
     /// A system that takes `Initializing` or `Destroying` did not run in the pass before this
     /// event, and has missed its entities for good.
-    SystemSkipped(Box<SystemLabel>),
+    #[non_exhaustive]
+    SystemSkipped {
+        /// The system.
+        system: Box<SystemLabel>,
+    },
     /// A phase buffer played.
     #[non_exhaustive]
     Playback {
@@ -101,12 +106,20 @@ pub enum TraceEventKind {
         /// Whether it happened while Bevy's states changed, as `DespawnOnExit` does.
         in_state_transition: bool,
     },
-    /// The entity, a subscene, is in this new state.
-    SubSceneChanged(Box<SubSceneState>),
+    /// The entity, a subscene, is in another state.
+    #[non_exhaustive]
+    SubSceneChanged {
+        /// Its new state.
+        state: Box<SubSceneState>,
+    },
     /// The entity, a subscene, is ready: its members are initialized.
     SubSceneReady,
-    /// The holders of the pause changed to these. None means that the game goes on.
-    Pause(Box<[(PauseHolder, PauseMode)]>),
+    /// The holders of the pause changed.
+    #[non_exhaustive]
+    Pause {
+        /// Who holds it now, and how. None means that the game goes on.
+        holders: Box<[(PauseHolder, PauseMode)]>,
+    },
     /// The rounds ran out with work left.
     RoundLimit,
 }
@@ -131,10 +144,10 @@ impl TraceEventKind {
             Self::Birth => "birth",
             Self::Death { .. } => "death",
             Self::DirectDespawn { .. } => "despawn",
-            Self::SubSceneChanged(_) | Self::SubSceneReady => "subscene",
-            Self::Pause(holds) if holds.is_empty() => "resume",
-            Self::Pause(_) => "pause",
-            Self::SystemSkipped(_) | Self::RoundLimit => "warning",
+            Self::SubSceneChanged { .. } | Self::SubSceneReady => "subscene",
+            Self::Pause { holders } if holders.is_empty() => "resume",
+            Self::Pause { .. } => "pause",
+            Self::SystemSkipped { .. } | Self::RoundLimit => "warning",
         }
     }
 }
@@ -195,7 +208,7 @@ impl TraceEvent {
         use TraceEventKind::*;
         match &self.kind {
             Pass { group, entities } => write!(f, "{group} ran, entities: {entities}"),
-            SystemSkipped(system) => write!(f, "{system} was skipped"),
+            SystemSkipped { system } => write!(f, "{system} was skipped"),
             Playback {
                 phase,
                 commands,
@@ -226,7 +239,7 @@ impl TraceEvent {
                 write!(f, "was despawned directly")?;
                 location.map_or(Ok(()), |location| write!(f, " at {location}"))
             }
-            SubSceneChanged(state) => match &**state {
+            SubSceneChanged { state } => match &**state {
                 SubSceneState::Unloaded => write!(f, "is unloaded"),
                 SubSceneState::Loading { .. } => write!(f, "is loading"),
                 SubSceneState::Loaded => write!(f, "is loaded"),
@@ -235,9 +248,11 @@ impl TraceEvent {
                 other => write!(f, "is {other:?}"),
             },
             SubSceneReady => write!(f, "is ready"),
-            Pause(holds) if holds.is_empty() => write!(f, "the pause ended"),
-            Pause(holds) => {
-                let holds = holds.iter().map(|(who, mode)| format!("{who} ({mode:?})"));
+            Pause { holders } if holders.is_empty() => write!(f, "the pause ended"),
+            Pause { holders } => {
+                let holds = holders
+                    .iter()
+                    .map(|(who, mode)| format!("{who} ({mode:?})"));
                 write!(f, "paused by {}", list(holds))
             }
             RoundLimit => write!(f, "the rounds ran out with work left"),

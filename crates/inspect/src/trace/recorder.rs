@@ -58,7 +58,8 @@ fn begin_frame(world: &mut World) {
 }
 
 fn observe_change(changed: On<SubSceneChanged>, world: DeferredWorld) {
-    let kind = TraceEventKind::SubSceneChanged(changed.state.clone().into());
+    let state = changed.state.clone().into();
+    let kind = TraceEventKind::SubSceneChanged { state };
     Recorder::with(world, |recorder, world| {
         recorder.record_load(world, changed.entity, kind)
     });
@@ -185,8 +186,8 @@ impl Recorder {
             Happening::PauseChanged => {
                 let pause = world.get_resource::<PauseGame>();
                 let holds = pause.into_iter().flat_map(PauseGame::holders);
-                let holds = holds.map(|(holder, mode)| (holder.clone(), mode));
-                self.record(TraceEventKind::Pause(holds.collect()));
+                let holders = holds.map(|(holder, mode)| (holder.clone(), mode)).collect();
+                self.record(TraceEventKind::Pause { holders });
             }
         }
     }
@@ -247,7 +248,8 @@ impl Recorder {
                     .find(|(label, _)| label.key == key && label.schedule == schedule)
                 && !groups.is_empty()
             {
-                self.record(TraceEventKind::SystemSkipped(label.clone().into()));
+                let system = label.clone().into();
+                self.record(TraceEventKind::SystemSkipped { system });
             }
         }
     }

@@ -326,7 +326,7 @@ fn a_save_says_what_it_leaves_out_and_refuses_what_it_could_not_bring_back() {
 
     assert!(matches!(
         world.save_subscene(hero),
-        Err(SaveError::NotASubScene(_))
+        Err(SaveError::NotASubScene { .. })
     ));
     world.resource_mut::<SubSceneSettings>().max_bytes = 100;
     assert!(matches!(world.save_game(), Err(SaveError::TooLarge { .. })));

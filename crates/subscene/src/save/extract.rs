@@ -88,10 +88,9 @@ pub(super) fn save(
     let settings = load::settings(world);
     let text = ron_options(&settings)
         .to_string_pretty(&DynamicWorldSerializer::new(&file, registry), style)
-        .map_err(|error| SaveError::Unwritable(error.to_string()))?;
+        .map_err(unwritable)?;
     // No save is written that would be refused.
-    check_nesting(&text, settings.max_nesting)
-        .map_err(|error| SaveError::Unwritable(error.cause))?;
+    check_nesting(&text, settings.max_nesting).map_err(|error| unwritable(error.cause))?;
     let limit = settings.max_bytes;
     if text.len() as u64 >= limit {
         return Err(SaveError::TooLarge { limit });
@@ -106,6 +105,11 @@ pub(super) fn save(
         unmapped_components: extractor.unmapped.into_iter().map(String::from).collect(),
         cut_references: extractor.cut_references,
     })
+}
+
+fn unwritable(cause: impl ToString) -> SaveError {
+    let cause = cause.to_string();
+    SaveError::Unwritable { cause }
 }
 
 fn name_of(world: &World, id: ComponentId, holder: Entity) -> String {
@@ -190,7 +194,7 @@ impl Extractor<'_> {
                 .from_reflect(live.as_partial_reflect())
         };
         let mut copy = live.reflect_clone().ok().or_else(convert).ok_or_else(|| {
-            SaveError::Unwritable(format!(
+            unwritable(format!(
                 "`{path}` can be neither cloned nor built by reflection"
             ))
         })?;
