@@ -1,6 +1,6 @@
 //! What callbacks return.
 
-use core::marker::PhantomData;
+use core::{fmt, marker::PhantomData};
 use std::borrow::Cow;
 
 use bevy_ecs::prelude::*;
@@ -43,6 +43,16 @@ impl<T: Behavior> Attach<T> {
             ) as Finish
         });
         Self(Reply::SettingUp(task), PhantomData)
+    }
+}
+
+impl<T: Behavior> fmt::Debug for Attach<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Reply::Refused(reason) => write!(f, "Attach::refuse({reason:?})"),
+            Reply::SettingUp(_) => f.write_str("Attach::after(..)"),
+            _ => f.write_str("Attach::done()"),
+        }
     }
 }
 

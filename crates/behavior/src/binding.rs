@@ -4,6 +4,7 @@ mod resolve;
 mod slot;
 
 use core::{
+    fmt,
     marker::PhantomData,
     ops::{Deref, DerefMut},
 };
@@ -108,6 +109,12 @@ macro_rules! binding {
             }
         }
 
+        impl<$($tag,)? D: fmt::Debug> fmt::Debug for $name<$($tag,)? D> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_tuple(stringify!($name)).field(&self.entity).field(&self.data).finish()
+            }
+        }
+
         impl<$($tag,)? D: Deref> Deref for $name<$($tag,)? D> {
             type Target = D::Target;
 
@@ -181,6 +188,7 @@ binding! {
 /// Binds to all that match, and requires one: `wheels: AtLeastOne<Descendant<&Wheel>>`.
 ///
 /// It derefs to a slice. A `Vec` in its place may be empty.
+#[derive(Debug)]
 pub struct AtLeastOne<B>(pub(crate) Vec<B>);
 
 impl<B> Deref for AtLeastOne<B> {
@@ -203,5 +211,23 @@ impl<B> IntoIterator for AtLeastOne<B> {
 
     fn into_iter(self) -> Self::IntoIter {
         self.0.into_iter()
+    }
+}
+
+impl<'a, B> IntoIterator for &'a AtLeastOne<B> {
+    type Item = &'a B;
+    type IntoIter = core::slice::Iter<'a, B>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.iter()
+    }
+}
+
+impl<'a, B> IntoIterator for &'a mut AtLeastOne<B> {
+    type Item = &'a mut B;
+    type IntoIter = core::slice::IterMut<'a, B>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.iter_mut()
     }
 }

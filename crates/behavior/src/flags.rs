@@ -41,9 +41,19 @@ impl<T: Behavior> Default for BehaviorEnabled<T> {
 
 impl<T: Behavior> Clone for BehaviorEnabled<T> {
     fn clone(&self) -> Self {
-        Self::new(self.enabled)
+        *self
     }
 }
+
+impl<T: Behavior> Copy for BehaviorEnabled<T> {}
+
+impl<T: Behavior> PartialEq for BehaviorEnabled<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.enabled == other.enabled
+    }
+}
+
+impl<T: Behavior> Eq for BehaviorEnabled<T> {}
 
 impl<T: Behavior> fmt::Debug for BehaviorEnabled<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

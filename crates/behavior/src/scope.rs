@@ -1,6 +1,9 @@
 //! Clean-up that runs when an element ends, however it ends.
 
-use core::sync::atomic::{AtomicBool, Ordering};
+use core::{
+    fmt,
+    sync::atomic::{AtomicBool, Ordering},
+};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bevy_ecs::{
@@ -139,6 +142,12 @@ impl CleanupScope<'_> {
         let subscription = Subscription::default();
         self.hold(subscription.clone());
         subscription
+    }
+}
+
+impl fmt::Debug for CleanupScope<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("CleanupScope").finish_non_exhaustive()
     }
 }
 

@@ -11,6 +11,7 @@ use bevy_lifespan_subscene::SubScenePlugin;
 use bevy_time::{Real, Time, TimePlugin, TimeUpdateStrategy};
 
 /// A headless [`App`] with manual time, for testing a game. It derefs to the app.
+#[derive(Debug)]
 pub struct Harness {
     app: App,
 }

@@ -26,6 +26,12 @@ impl From<&str> for Subject {
     }
 }
 
+impl From<String> for Subject {
+    fn from(name: String) -> Self {
+        Self::Named(name)
+    }
+}
+
 /// A point in an entity's life, for `Harness::assert_order`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Milestone {

@@ -1,5 +1,8 @@
 //! What most games use. It clashes with nothing in Bevy's prelude.
 
+// A name added here can become ambiguous with another glob import in a user's program, so new
+// items go in the crate's root alone.
+
 #[cfg(feature = "bevy_world_serialization")]
 pub use crate::SaveExt;
 pub use crate::{
@@ -11,9 +14,10 @@ pub use crate::{
     LifecyclePlugins, LifecycleSettings, LifecycleStats, LifecycleWorldExt, LinkedEntityGroup,
     LinkedTo, LoadSubScene, NotSaved, OrderFirst, OrderLast, OutlivesOwner, PauseGame, PauseMode,
     Persistent, Phase, PhaseCommands, Prefab, PrefabPart, Priority, RestoreFailed, Restored,
-    SceneBuilder, SceneSource, SceneSystemGroup, SubScene, SubSceneAppExt, SubSceneExt,
-    SubSceneFailed, SubSceneLoaded, SubSceneReady, SubSceneSections, SubSceneSet, SubSceneSettings,
-    SubSceneState, Subscription, Watch, WithDisabled, WithEnabled, WorldRole, not_paused,
+    SceneBuilder, SceneSource, SceneSystemGroup, SubScene, SubSceneAppExt, SubSceneChanged,
+    SubSceneExt, SubSceneFailed, SubSceneLoaded, SubSceneReady, SubSceneSections, SubSceneSet,
+    SubSceneSettings, SubSceneState, Subscription, Watch, WithDisabled, WithEnabled, WorldRole,
+    not_paused,
 };
 pub use crate::{
     Ancestor, AtLeastOne, Attach, Behavior, BehaviorAppExt, BehaviorEnabled, BehaviorEntityExt,

@@ -18,7 +18,7 @@ pub enum SessionVisibility {
 }
 
 /// Where the host of an XR session hands over its frames and its visibility.
-#[derive(Resource, Default)]
+#[derive(Resource, Debug, Default)]
 pub struct ImmersiveSession {
     visibility: SessionVisibility,
     reported: SessionVisibility,
@@ -44,7 +44,7 @@ impl ImmersiveSession {
 }
 
 /// The XR frame that the host supplied, for `ImmersiveFrame`. It derefs to the host's type.
-#[derive(SystemParam)]
+#[derive(SystemParam, Debug)]
 pub struct HostFrame<'w, F: Any + Send + Sync> {
     session: Res<'w, ImmersiveSession>,
     frame: PhantomData<F>,

@@ -5,7 +5,7 @@ use bevy_lifespan::prelude::*;
 
 use crate::probe::*;
 
-#[derive(Component)]
+#[derive(Component, Debug)]
 struct Score(u32);
 
 #[derive(Resource, Default)]
@@ -96,6 +96,30 @@ fn a_generic_type_can_be_a_behavior() {
     });
     game.spawn((Adds::<7, _>(Score(0)), Score(0)));
     assert_eq!(game.step().world().resource::<Total>().0, 7);
+}
+
+#[test]
+fn bindings_can_be_printed_and_iterated_by_reference() {
+    #[derive(Component)]
+    struct Judge(String);
+
+    #[behavior]
+    impl Judge {
+        fn start(&mut self, mut scores: AtLeastOne<Descendant<&mut Score>>) {
+            for score in &mut scores {
+                score.0 += 1;
+            }
+            for score in &scores {
+                self.0 += &format!("{score:?}");
+            }
+        }
+    }
+
+    let mut game = game(|app| app.add_behavior::<Judge>());
+    let judge = game.spawn(Judge(String::new()));
+    let child = game.spawn((Score(1), ChildOf(judge)));
+    let printed = &game.step().world().get::<Judge>(judge).unwrap().0;
+    assert_eq!(*printed, format!("Descendant({child:?}, Score(2))"));
 }
 
 #[derive(Component)]

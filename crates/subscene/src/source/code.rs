@@ -1,4 +1,4 @@
-use core::cell::RefCell;
+use core::{cell::RefCell, fmt};
 use std::collections::{BTreeMap, BTreeSet};
 
 use bevy_ecs::prelude::*;
@@ -17,6 +17,14 @@ pub struct SceneBuilder {
     error: Option<LoadError>,
 }
 
+impl fmt::Debug for SceneBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SceneBuilder")
+            .field("section", &self.current)
+            .finish_non_exhaustive()
+    }
+}
+
 /// Names an entity that a [`SceneBuilder`] describes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SceneEntity {
@@ -25,6 +33,7 @@ pub struct SceneEntity {
 }
 
 /// Gives the real entity for a [`SceneEntity`] of the same section or of section 0.
+#[derive(Debug)]
 pub struct SceneEntities<'a> {
     section: u32,
     members: &'a [Entity],
