@@ -1,6 +1,7 @@
 //! The systems that call one callback of one type.
 
 mod argument;
+mod conflict;
 mod overlap;
 
 use bevy_ecs::{
@@ -14,6 +15,7 @@ use bevy_utils::prelude::DebugName;
 
 pub use argument::{Argument, Fresh, Shared, SlotId, is_argument, is_system_param};
 use argument::{Caller, Checked, Miss};
+use conflict::{Bindings, Explained, OwnComponents, SystemParams};
 use overlap::Overlap;
 
 use crate::{
@@ -22,6 +24,12 @@ use crate::{
     element::Behaviors,
     flags::{Duty, OnDuty},
 };
+
+/// Stands for one callback of one type, in messages.
+pub trait CallbackName: 'static {
+    /// Such as `Door::update`.
+    const NAME: &'static str;
+}
 
 /// What a callback takes from its own entity.
 pub trait OwnData: IterQueryData + 'static {}
@@ -53,17 +61,19 @@ pub(crate) type BatchSystem = BoxedSystem<InMut<'static, Batch>>;
 
 /// `Option` lets the compiler drop the read of each row's entity where no binding needs it.
 type Row<T, D, X> = (Option<Entity>, &'static mut T, &'static Behaviors, X, D);
-type Rows<T, D, X> = Query<'static, 'static, Row<T, D, X>>;
+type Rows<N, T, D, X> = Explained<N, OwnComponents, Query<'static, 'static, Row<T, D, X>>>;
+type Both<N, T, D, X, B, const HIDDEN: bool> =
+    Overlap<Rows<N, T, D, X>, Explained<N, Bindings, B>, HIDDEN>;
+type Params<N, P> = Explained<N, SystemParams, Checked<P>>;
 
 /// Calls `callback` for the entities of a batch, hidden ones too, in the batch's order.
-pub(crate) fn batch_system<T: Behavior, D: OwnData, A: Argument>(
-    name: &'static str,
+pub(crate) fn batch_system<N: CallbackName, T: Behavior, D: OwnData, A: Argument>(
     plan: A::Plan,
     callback: impl Callback<T, D, A>,
 ) -> BatchSystem {
     let system = move |InMut(batch): InMut<Batch>,
-                       both: StaticSystemParam<Overlap<Rows<T, D, ()>, A::Bound, true>>,
-                       params: StaticSystemParam<Checked<A::Param>>| {
+                       both: StaticSystemParam<Both<N, T, D, (), A::Bound, true>>,
+                       params: StaticSystemParam<Params<N, A::Param>>| {
         let (mut rows, mut bound) = both.into_inner().into_inner();
         let mut params = params.into_inner();
         for &entity in &batch.entities {
@@ -77,49 +87,48 @@ pub(crate) fn batch_system<T: Behavior, D: OwnData, A: Argument>(
             // A panic must not leave the rest of the batch between two states.
             let reply = match std::panic::catch_unwind(core::panic::AssertUnwindSafe(call)) {
                 Ok(called) => called.unwrap_or_else(Miss::into_reply),
-                Err(payload) => panicked(name, payload),
+                Err(payload) => panicked(N::NAME, payload),
             };
             batch.replies.push(reply);
         }
     };
-    Box::new(IntoSystem::into_system(system).with_name(name))
+    Box::new(IntoSystem::into_system(system).with_name(N::NAME))
 }
 
 /// Calls `callback` for each element that is on `duty`, in a plain query loop.
-pub(crate) fn stage_system<T: Behavior, D: OwnData, A: Argument>(
-    name: &'static str,
+pub(crate) fn stage_system<N: CallbackName, T: Behavior, D: OwnData, A: Argument>(
     duty: Duty,
     plan: A::Plan,
     callback: impl Callback<T, D, A>,
 ) -> BoxedSystem {
-    type Both<T, D, B> = Overlap<Rows<T, D, &'static OnDuty<T>>, B, false>;
-    let system = move |both: StaticSystemParam<Both<T, D, A::Bound>>,
-                       params: StaticSystemParam<Checked<A::Param>>,
-                       handler: Option<Res<FallbackErrorHandler>>| {
-        let (mut rows, mut bound) = both.into_inner().into_inner();
-        let handler = handler.as_deref().copied().unwrap_or_default().0;
-        let mut params = match params.into_inner() {
-            Ok(params) => params,
-            Err(_) if rows.iter_mut().all(|row| row.3.0 < duty) => return,
-            Err(error) => return report_miss(handler, name, Miss::param(&error)),
+    let system =
+        move |both: StaticSystemParam<Both<N, T, D, &'static OnDuty<T>, A::Bound, false>>,
+              handler: Option<Res<FallbackErrorHandler>>,
+              params: StaticSystemParam<Params<N, A::Param>>| {
+            let (mut rows, mut bound) = both.into_inner().into_inner();
+            let handler = handler.as_deref().copied().unwrap_or_default().0;
+            let mut params = match params.into_inner() {
+                Ok(params) => params,
+                Err(_) if rows.iter_mut().all(|row| row.3.0 < duty) => return,
+                Err(error) => return report_miss(handler, N::NAME, Miss::param(&error)),
+            };
+            rows.iter_mut()
+                .for_each(|(entity, behavior, behaviors, on_duty, own)| {
+                    if on_duty.0 < duty {
+                        return;
+                    }
+                    // All but success stays out of line, or the body is too large to inline.
+                    match A::fetch(plan, &mut params, &mut bound, Caller { entity, behaviors }) {
+                        Ok(arguments) => match callback(behavior, D::shrink(own), arguments) {
+                            // It holds nothing, and dropping it would be a call.
+                            done @ Reply::Done => core::mem::forget(done),
+                            reply => report_reply(handler, N::NAME, reply),
+                        },
+                        Err(miss) => report_miss(handler, N::NAME, miss),
+                    }
+                });
         };
-        rows.iter_mut()
-            .for_each(|(entity, behavior, behaviors, on_duty, own)| {
-                if on_duty.0 < duty {
-                    return;
-                }
-                // All but success stays out of line, or the body is too large to inline.
-                match A::fetch(plan, &mut params, &mut bound, Caller { entity, behaviors }) {
-                    Ok(arguments) => match callback(behavior, D::shrink(own), arguments) {
-                        // It holds nothing, and dropping it would be a call.
-                        done @ Reply::Done => core::mem::forget(done),
-                        reply => report_reply(handler, name, reply),
-                    },
-                    Err(miss) => report_miss(handler, name, miss),
-                }
-            });
-    };
-    Box::new(IntoSystem::into_system(system).with_name(name))
+    Box::new(IntoSystem::into_system(system).with_name(N::NAME))
 }
 
 impl Miss {

@@ -10,7 +10,7 @@ use crate::{
     attach::Reply,
     behavior::{Behavior, Step},
     binding::{BindingKind, Named, Slot, Target},
-    call::{Argument, BatchSystem, OwnData, SlotId, batch_system, stage_system},
+    call::{Argument, BatchSystem, CallbackName, OwnData, SlotId, batch_system, stage_system},
     flags::BehaviorEnabled,
     stage::Stage,
 };
@@ -88,10 +88,9 @@ impl<'w, T: Behavior> Description<'w, T> {
     }
 
     /// Adds a callback that changes state.
-    pub fn step<D: OwnData, A: Argument>(
+    pub fn step<N: CallbackName, D: OwnData, A: Argument>(
         &mut self,
         step: Step,
-        name: &'static str,
         callback: impl for<'a, 's> Fn(Mut<'a, T>, QueryItem<'a, 's, D>, A::Item<'a>) -> Reply
         + Send
         + Sync
@@ -99,16 +98,15 @@ impl<'w, T: Behavior> Description<'w, T> {
     ) {
         self.declarations.step = Some(step);
         let plan = A::declare(&mut self.declarations);
-        let mut system = batch_system::<T, D, A>(name, plan, callback);
+        let mut system = batch_system::<N, T, D, A>(plan, callback);
         system.initialize(self.declarations.world);
         self.steps.push((step, Mutex::new(system)));
     }
 
     /// Adds a per-frame callback.
-    pub fn stage<D: OwnData, A: Argument>(
+    pub fn stage<N: CallbackName, D: OwnData, A: Argument>(
         &mut self,
         stage: Stage,
-        name: &'static str,
         callback: impl for<'a, 's> Fn(Mut<'a, T>, QueryItem<'a, 's, D>, A::Item<'a>) -> Reply
         + Send
         + Sync
@@ -116,7 +114,7 @@ impl<'w, T: Behavior> Description<'w, T> {
     ) {
         self.declarations.step = None;
         let plan = A::declare(&mut self.declarations);
-        let system = stage_system::<T, D, A>(name, stage.duty(), plan, callback);
+        let system = stage_system::<N, T, D, A>(stage.duty(), plan, callback);
         self.stages.push((stage, system));
     }
 }

@@ -89,7 +89,8 @@ pub trait BehaviorWorldExt: sealed::Sealed {
     ///
     /// # Panics
     ///
-    /// As a system does, now or when its stage first runs, if the arguments of a callback conflict.
+    /// If the arguments of a callback conflict: now, or for a per-frame callback when its stage
+    /// first runs. The message names the callback and the cure.
     fn add_behavior<T: Behavior>(&mut self) -> &mut Self;
 
     /// Runs `system` in `stage` until the subscription is cancelled.

@@ -57,7 +57,7 @@ pub mod expansion {
         behavior::{
             Behavior, Kind, Options, SceneManagerBehavior, ServiceBehavior, Step, by_macro,
         },
-        call::{Fresh, Shared, is_argument, is_system_param},
+        call::{CallbackName, Fresh, Shared, is_argument, is_system_param},
         describe::{Description, FlagProbe, ReflectedFlag, UnreflectedFlag},
         stage::Stage,
         unregistered::Declared,

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod bindings;
+mod conflicts;
 mod enabling;
 mod model;
 mod order;

@@ -163,9 +163,12 @@ impl<'a> Callback<'a> {
             #(#conditions)*
             {
                 #(#checks)*
-                description.#add::<#own_types, #other_types>(
+                struct __CallbackName;
+                impl #private::CallbackName for __CallbackName {
+                    const NAME: &'static ::core::primitive::str = #label;
+                }
+                description.#add::<__CallbackName, #own_types, #other_types>(
                     #private::#family::#variant,
-                    #label,
                     |#this, #own_names, #other_names| #reply,
                 );
                 #(description.require::<#required>();)*
