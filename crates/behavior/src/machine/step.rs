@@ -4,6 +4,8 @@ use core::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use bevy_ecs::{prelude::*, system::RunSystemError};
+use bevy_platform::collections::HashSet;
+use bevy_tasks::Task;
 
 use super::Machine;
 use crate::{
@@ -123,12 +125,13 @@ impl Machine {
 
     /// Hands the output of each finished set-up to its element.
     pub(super) fn finish_set_ups(&mut self, world: &mut World) {
-        let mut finished = Vec::new();
-        self.setting_up.retain(|&element| {
-            let task = element.status(world).and_then(|s| s.set_up.as_ref());
-            finished.extend(task.filter(|task| task.is_finished()).map(|_| element));
-            task.is_some_and(|task| !task.is_finished()) || finished.last() == Some(&element)
-        });
+        let task = |element: &Element| element.status(world)?.set_up.as_ref();
+        // An element whose set-up follows on another is listed again.
+        let mut seen = HashSet::new();
+        (self.setting_up).retain(|element| task(element).is_some() && seen.insert(*element));
+        let finished: Vec<_> = (self.setting_up.iter().copied())
+            .filter(|element| task(element).is_some_and(Task::is_finished))
+            .collect();
         for element in finished {
             let Some(status) = element.status_mut(world).filter(|s| !s.is_leaving()) else {
                 continue;

@@ -1,12 +1,16 @@
 //! Attaching that refuses, takes time, or attaches more.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering},
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::{Duration, Instant},
 };
 
 use bevy_ecs::prelude::*;
 use bevy_lifespan::{Harness, prelude::*};
+use bevy_tasks::futures_lite::future;
 
 use crate::probe::*;
 
@@ -24,7 +28,7 @@ impl Gate {
 
     async fn pass(self) {
         while !self.0.load(Ordering::Relaxed) {
-            bevy_tasks::futures_lite::future::yield_now().await;
+            future::yield_now().await;
         }
     }
 }
@@ -117,6 +121,46 @@ fn a_dependant_is_enabled_once_what_it_binds_to_is_attached() {
     gate.open();
     game.wait_until(|game| game.status::<Slow>(entity).is_attached());
     assert_eq!(game.story(), "Dependant.enabled Slow.start Dependant.start");
+}
+
+#[test]
+fn no_link_in_a_chain_of_set_ups_blocks_the_frame() {
+    #[derive(Component, Default)]
+    struct Chain {
+        gate: Gate,
+        is_at_last_link: bool,
+    }
+
+    impl Chain {
+        fn link(&mut self, left: u32) -> Attach<Self> {
+            if left > 0 {
+                return Attach::after(async {}, move |this: &mut Self, ()| this.link(left - 1));
+            }
+            self.is_at_last_link = true;
+            // A frame that waits for it must fail the test, and not hang it.
+            let start = Instant::now();
+            let time_out = async move {
+                while start.elapsed() < Duration::from_secs(10) {
+                    future::yield_now().await;
+                }
+            };
+            Attach::after(future::or(self.gate.clone().pass(), time_out), |_, ()| {})
+        }
+    }
+
+    #[behavior]
+    impl Chain {
+        fn attached(&mut self) -> Attach<Self> {
+            self.link(2)
+        }
+    }
+
+    let mut game = game(|app| app.add_behavior::<Chain>());
+    let entity = game.spawn(Chain::default());
+    game.wait_until(|game| game.world().get::<Chain>(entity).unwrap().is_at_last_link);
+    assert_eq!(game.hold::<Chain>(entity), Some(HoldReason::SettingUp));
+    game.world().get::<Chain>(entity).unwrap().gate.open();
+    game.wait_until(|game| game.status::<Chain>(entity).is_started());
 }
 
 #[test]
