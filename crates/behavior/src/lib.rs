@@ -8,6 +8,7 @@ mod call;
 mod config;
 mod describe;
 mod element;
+mod error;
 mod ext;
 mod flags;
 mod hierarchy;
@@ -34,7 +35,8 @@ pub mod api {
         },
         config::ConfigValue,
         element::{BehaviorState, BehaviorStatus, Behaviors},
-        ext::{BehaviorAppExt, BehaviorEntityExt, BehaviorError, BehaviorWorldExt},
+        error::BehaviorError,
+        ext::{BehaviorAppExt, BehaviorEntityExt, BehaviorWorldExt},
         flags::{BehaviorEnabled, EditorMode, EntityEnabled},
         hold::{HeldBehavior, HoldReason},
         plugin::BehaviorPlugin,

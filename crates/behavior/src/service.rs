@@ -9,7 +9,8 @@ use bevy_lifespan_core::{DestroyExt, Enableable, internal::report};
 use crate::{
     behavior::ServiceBehavior,
     element::Element,
-    ext::{self, BehaviorError, sealed::Sealed},
+    error::BehaviorError,
+    ext::{self, sealed::Sealed},
     flags::BehaviorEnabled,
     hierarchy::entities_with,
     registry::Registry,

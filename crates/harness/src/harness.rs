@@ -4,6 +4,7 @@ use core::{
 };
 
 use bevy_app::{App, Plugin, Plugins, PluginsState, TaskPoolPlugin};
+use bevy_ecs::prelude::*;
 use bevy_lifespan_behavior::BehaviorPlugin;
 use bevy_lifespan_core::LifecyclePlugin;
 use bevy_lifespan_inspect::{InspectExt, Trace, TracePlugin};
@@ -23,6 +24,9 @@ impl Harness {
 
     /// Wraps `plugins`, and adds the lifecycle, time, task pools and a [`TracePlugin`] where they
     /// have not.
+    ///
+    /// It adds nothing for Bevy's states. A game that scopes entities to them needs `StatesPlugin`
+    /// and `LifecyclePlugins` among `plugins`.
     pub fn new<M>(plugins: impl Plugins<M>) -> Self {
         let mut harness = Self { app: App::new() };
         harness.app.add_plugins(plugins);
@@ -76,6 +80,43 @@ impl Harness {
             .insert_resource(TimeUpdateStrategy::ManualDuration(time));
         self.app.update();
         self
+    }
+
+    /// Steps until `is_done`, which is asked first.
+    ///
+    /// # Panics
+    ///
+    /// If it is still false after `max_frames`.
+    #[track_caller]
+    pub fn step_until(
+        &mut self,
+        max_frames: u32,
+        is_done: impl FnMut(&mut World) -> bool,
+    ) -> &mut Self {
+        assert!(
+            self.wait(max_frames, is_done),
+            "still waiting after {max_frames} frames"
+        );
+        self
+    }
+
+    /// Returns whether `is_done` came true in time.
+    pub(crate) fn wait(
+        &mut self,
+        max_frames: u32,
+        mut is_done: impl FnMut(&mut World) -> bool,
+    ) -> bool {
+        for frame in 0..max_frames {
+            if is_done(self.world_mut()) {
+                return true;
+            }
+            // Frames take no real time here, so background work would get none.
+            if frame >= 8 {
+                std::thread::sleep(Duration::from_millis(1));
+            }
+            self.step();
+        }
+        is_done(self.world_mut())
     }
 }
 

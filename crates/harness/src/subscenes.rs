@@ -13,24 +13,6 @@ impl Harness {
     /// The most frames that [`Self::load`] and [`Self::unload`] wait.
     pub const WAIT_FRAMES: u32 = 10_000;
 
-    /// Steps until `is_done`, which is asked first.
-    ///
-    /// # Panics
-    ///
-    /// If it is still false after `max_frames`.
-    #[track_caller]
-    pub fn step_until(
-        &mut self,
-        max_frames: u32,
-        is_done: impl FnMut(&mut World) -> bool,
-    ) -> &mut Self {
-        assert!(
-            self.wait(max_frames, is_done),
-            "still waiting after {max_frames} frames"
-        );
-        self
-    }
-
     /// Switches a subscene on, and steps until it is ready or has failed. In a full pause it stops
     /// at loaded, since nothing is initialized then.
     ///
@@ -107,19 +89,5 @@ impl Harness {
             state(self.world()).unwrap_or_default(),
             Self::WAIT_FRAMES,
         );
-    }
-
-    fn wait(&mut self, max_frames: u32, mut is_done: impl FnMut(&mut World) -> bool) -> bool {
-        for frame in 0..max_frames {
-            if is_done(self.world_mut()) {
-                return true;
-            }
-            // Frames take no real time here, so background work would get none.
-            if frame >= 8 {
-                std::thread::sleep(core::time::Duration::from_millis(1));
-            }
-            self.step();
-        }
-        is_done(self.world_mut())
     }
 }

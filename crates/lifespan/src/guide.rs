@@ -26,6 +26,7 @@ pub mod inspect {}
 
 #[doc = include_str!("../docs/troubleshooting.md")]
 pub mod troubleshooting {}
+
 #[doc = include_str!("../docs/subscenes.md")]
 pub mod subscenes {}
 

@@ -52,7 +52,7 @@ impl Reader {
         Self {
             registry: world.get_resource().cloned().unwrap_or_default(),
             server: world.get_resource().cloned(),
-            settings: world.get_resource().cloned().unwrap_or_default(),
+            settings: SubSceneSettings::of(world),
         }
     }
 

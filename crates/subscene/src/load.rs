@@ -268,7 +268,7 @@ impl Loader {
         let pauses = is_wanted
             && !record.memory.loaded
             && scene.is_some_and(is_required)
-            && settings(world).pause_for_required;
+            && SubSceneSettings::of(world).pause_for_required;
         if core::mem::replace(&mut record.holds_pause, pauses) != pauses {
             let mut pause = world.get_resource_or_init::<PauseGame>();
             if pauses {
@@ -310,11 +310,4 @@ fn missing(world: &World, subscene: Entity) -> impl Iterator<Item = u32> {
     parts
         .into_iter()
         .flat_map(|(scene, sections)| sections.missing(scene.sections_on_request))
-}
-
-pub(crate) fn settings(world: &World) -> SubSceneSettings {
-    world
-        .get_resource::<SubSceneSettings>()
-        .cloned()
-        .unwrap_or_default()
 }

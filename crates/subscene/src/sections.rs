@@ -64,19 +64,13 @@ impl SubSceneSections {
     }
 
     pub(crate) fn progress(&self, on_request: bool) -> f32 {
-        let (entered, all) = self
-            .wanted(on_request)
-            .fold((0.0, 0.0), |(entered, all), (_, s)| {
-                let entities = s.entities as f32;
-                (
-                    if s.loaded {
-                        entered + entities
-                    } else {
-                        entered
-                    },
-                    all + entities,
-                )
-            });
+        let (mut entered, mut all) = (0.0, 0.0);
+        for (_, status) in self.wanted(on_request) {
+            all += status.entities as f32;
+            if status.loaded {
+                entered += status.entities as f32;
+            }
+        }
         if all > 0.0 { entered / all } else { 0.0 }
     }
 

@@ -33,6 +33,10 @@ impl Default for SubSceneSettings {
 }
 
 impl SubSceneSettings {
+    pub(crate) fn of(world: &World) -> Self {
+        world.get_resource().cloned().unwrap_or_default()
+    }
+
     /// Turns [`Self::blocking`] on.
     #[must_use]
     pub fn with_blocking_loads(mut self) -> Self {

@@ -11,8 +11,7 @@ use crate::{
 /// A part of the world that loads and unloads as a unit. Switch it with [`LoadSubScene`].
 ///
 /// If its entity is destroyed or despawned, its members are unloaded as usual, except for those
-/// that it owns, as a level does. Inserting another
-/// `SubScene` changes the next load or reload.
+/// that it owns, as a level does. Inserting another `SubScene` changes the next load or reload.
 #[derive(Component, Reflect, Clone, Debug)]
 #[component(immutable, on_insert = announce, on_remove = Memberships::notice)]
 #[require(LoadSubScene, SubSceneLoaded, SubSceneState, SubSceneSections)]

@@ -72,26 +72,27 @@ impl<'a> ValueReader<'a> {
 
 fn missing_fields(value: &dyn PartialReflect) -> Option<Vec<&'static str>> {
     let info = value.get_represented_type_info()?;
-    Some(match value.reflect_ref() {
-        ReflectRef::Struct(value) => {
-            let names = info.as_struct().ok()?.field_names();
+    let without = |names: &[&'static str], is_written: &dyn Fn(&str) -> bool| {
+        Some(
             names
                 .iter()
                 .copied()
-                .filter(|name| value.field(name).is_none())
-                .collect()
+                .filter(|name| !is_written(name))
+                .collect(),
+        )
+    };
+    match value.reflect_ref() {
+        ReflectRef::Struct(value) => {
+            let names = info.as_struct().ok()?.field_names();
+            without(names, &|name| value.field(name).is_some())
         }
         ReflectRef::Enum(value) => {
             let variant = info.as_enum().ok()?.variant(value.variant_name())?;
             let names = variant.as_struct_variant().ok()?.field_names();
-            names
-                .iter()
-                .copied()
-                .filter(|name| value.field(name).is_none())
-                .collect()
+            without(names, &|name| value.field(name).is_some())
         }
-        _ => Vec::new(),
-    })
+        _ => None,
+    }
 }
 
 impl LoadFromPath for ValueReader<'_> {

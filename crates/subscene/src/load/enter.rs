@@ -5,13 +5,14 @@ use std::collections::btree_map::Entry::Occupied;
 use bevy_ecs::prelude::*;
 use bevy_lifespan_core::{InitializeEntity, InitializeSubSceneEntity, internal::owned_by};
 
-use super::{Loader, Record, missing, resources, settings};
+use super::{Loader, Record, missing, resources};
 use crate::{
     content::{Entry, Section},
     error::LoadError,
     level::Level,
     membership::InSubScene,
     sections::SubSceneSections,
+    settings::SubSceneSettings,
     subscene::SubScene,
 };
 
@@ -38,7 +39,7 @@ impl Loader {
     /// Lets the waiting sections in, oldest request first, as far as the frame's budget goes.
     pub fn enter(&mut self, world: &mut World) {
         let mut budget = Budget {
-            left: settings(world).entities_per_frame,
+            left: SubSceneSettings::of(world).entities_per_frame,
             is_untouched: true,
             is_spent: false,
         };

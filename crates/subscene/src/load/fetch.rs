@@ -3,7 +3,7 @@
 use bevy_ecs::prelude::*;
 use bevy_lifespan_core::Enableable;
 
-use super::{LoadGate, Loader, Record, job::Job, missing, resources, settings};
+use super::{LoadGate, Loader, Record, job::Job, missing, resources};
 use crate::{
     content::Content,
     error::{LastFailures, LoadError, LoadErrorKind},
@@ -11,6 +11,7 @@ use crate::{
     level::Levels,
     membership::outer_subscenes,
     sections::{SectionStatus, SubSceneSections},
+    settings::SubSceneSettings,
     source::{NamedSources, Origin, SceneSource},
     subscene::{LoadSubScene, SubScene},
 };
@@ -95,7 +96,7 @@ impl Loader {
         let is_next_level = levels.is_some();
         if !content.resources.is_empty() {
             let replaced = [Some(entity), levels.and_then(Levels::active)];
-            let limit = settings(world).max_nesting;
+            let limit = SubSceneSettings::of(world).max_nesting;
             let is_replaced = |&(&other, _): &(&Entity, _)| {
                 let around = [other].into_iter().chain(outer_subscenes(world, other));
                 around
@@ -254,7 +255,7 @@ impl Fetch {
             })
         };
         #[cfg(feature = "bevy_asset")]
-        while settings(world).blocking && !is_prepared(world)? {
+        while SubSceneSettings::of(world).blocking && !is_prepared(world)? {
             crate::assets::advance(world);
         }
         let is_prepared: Result<bool, LoadError> = is_prepared(world);
@@ -293,7 +294,7 @@ fn needs_feature(feature: &str) -> LoadError {
 
 /// Refuses a subscene that is inside one with the same source, or too deep inside any.
 fn check_nesting(world: &World, entity: Entity, source: &SceneSource) -> Result<(), LoadError> {
-    let limit = settings(world).max_nesting;
+    let limit = SubSceneSettings::of(world).max_nesting;
     for (depth, outer) in outer_subscenes(world, entity).enumerate() {
         if world
             .get::<SubScene>(outer)

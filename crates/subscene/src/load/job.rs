@@ -4,7 +4,7 @@ use bevy_ecs::prelude::*;
 use bevy_tasks::{AsyncComputeTaskPool, Task, TaskPool, block_on, futures_lite::FutureExt};
 use crossbeam_channel::Receiver;
 
-use crate::error::LoadError;
+use crate::{error::LoadError, settings::SubSceneSettings};
 
 /// Reading that goes on in the background. Dropping it cancels it.
 pub(crate) struct Job<T> {
@@ -24,7 +24,7 @@ impl<T: Send + 'static> Job<T> {
             // Nobody listens if the load was cancelled meanwhile.
             let _ = sender.send(outcome.unwrap_or_else(|panic| Err(LoadError::from_panic(panic))));
         };
-        let task = if super::settings(world).blocking {
+        let task = if SubSceneSettings::of(world).blocking {
             block_on(run);
             None
         } else {

@@ -15,9 +15,10 @@ use crate::{
     file::{FORMAT_VERSION, Role, check_nesting, map_entities, ron_options},
     format::SaveHeader,
     level::Levels,
-    load::{self, Loader},
+    load::Loader,
     membership::InSubScene,
     sections::SubSceneSections,
+    settings::SubSceneSettings,
     subscene::{LoadSubScene, SubScene, SubSceneState},
 };
 
@@ -85,7 +86,7 @@ pub(super) fn save(
     let style = ron::ser::PrettyConfig::default()
         .indentor("  ")
         .new_line("\n");
-    let settings = load::settings(world);
+    let settings = SubSceneSettings::of(world);
     let text = ron_options(&settings)
         .to_string_pretty(&DynamicWorldSerializer::new(&file, registry), style)
         .map_err(unwritable)?;
