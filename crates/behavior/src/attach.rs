@@ -1,6 +1,6 @@
 //! What callbacks return.
 
-use core::marker::PhantomData;
+use core::{fmt, marker::PhantomData};
 use std::borrow::Cow;
 
 use bevy_ecs::prelude::*;
@@ -46,9 +46,19 @@ impl<T: Behavior> Attach<T> {
     }
 }
 
+impl<T: Behavior> fmt::Debug for Attach<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Reply::Refused(reason) => write!(f, "Attach::refuse({reason:?})"),
+            Reply::SettingUp(_) => f.write_str("Attach::after(..)"),
+            _ => f.write_str("Attach::done()"),
+        }
+    }
+}
+
 pub(crate) type Finish = Box<dyn FnOnce(EntityWorldMut) -> Reply + Send>;
 
-/// How one call of a callback went.
+/// How one call of a callback went. No other crate can name it, which seals [`AttachOutcome`].
 pub enum Reply {
     Done,
     Failed(BevyError),
@@ -83,7 +93,7 @@ impl<E: Into<BevyError>> Outcome for Result<(), E> {
     }
 }
 
-/// What `attached` returns.
+/// What `attached` returns: nothing, an [`Attach`], or a `Result` of either. It is sealed.
 #[diagnostic::on_unimplemented(
     message = "`attached` returns nothing, an `Attach<Self>` or a `Result` of either, not `{Self}`",
     label = "this return type",

@@ -8,6 +8,7 @@ mod call;
 mod config;
 mod describe;
 mod element;
+mod error;
 mod ext;
 mod flags;
 mod hierarchy;
@@ -34,7 +35,8 @@ pub mod api {
         },
         config::ConfigValue,
         element::{BehaviorState, BehaviorStatus, Behaviors},
-        ext::{BehaviorAppExt, BehaviorEntityExt, BehaviorError, BehaviorWorldExt},
+        error::BehaviorError,
+        ext::{BehaviorAppExt, BehaviorEntityExt, BehaviorWorldExt},
         flags::{BehaviorEnabled, EditorMode, EntityEnabled},
         hold::{HeldBehavior, HoldReason},
         plugin::BehaviorPlugin,
@@ -54,8 +56,10 @@ pub mod expansion {
 
     pub use crate::{
         attach::{AttachOutcome, Outcome},
-        behavior::{Behavior, Kind, Options, SceneManagerBehavior, ServiceBehavior, Step},
-        call::{Fresh, Shared, is_argument, is_system_param},
+        behavior::{
+            Behavior, Kind, Options, SceneManagerBehavior, ServiceBehavior, Step, by_macro,
+        },
+        call::{CallbackName, Fresh, Shared, is_argument, is_system_param},
         describe::{Description, FlagProbe, ReflectedFlag, UnreflectedFlag},
         stage::Stage,
         unregistered::Declared,

@@ -15,9 +15,10 @@ use crate::{
     file::{FORMAT_VERSION, Role, check_nesting, map_entities, ron_options},
     format::SaveHeader,
     level::Levels,
-    load::{self, Loader},
+    load::Loader,
     membership::InSubScene,
     sections::SubSceneSections,
+    settings::SubSceneSettings,
     subscene::{LoadSubScene, SubScene, SubSceneState},
 };
 
@@ -85,13 +86,12 @@ pub(super) fn save(
     let style = ron::ser::PrettyConfig::default()
         .indentor("  ")
         .new_line("\n");
-    let settings = load::settings(world);
+    let settings = SubSceneSettings::of(world);
     let text = ron_options(&settings)
         .to_string_pretty(&DynamicWorldSerializer::new(&file, registry), style)
-        .map_err(|error| SaveError::Unwritable(error.to_string()))?;
+        .map_err(unwritable)?;
     // No save is written that would be refused.
-    check_nesting(&text, settings.max_nesting)
-        .map_err(|error| SaveError::Unwritable(error.cause))?;
+    check_nesting(&text, settings.max_nesting).map_err(|error| unwritable(error.cause))?;
     let limit = settings.max_bytes;
     if text.len() as u64 >= limit {
         return Err(SaveError::TooLarge { limit });
@@ -106,6 +106,11 @@ pub(super) fn save(
         unmapped_components: extractor.unmapped.into_iter().map(String::from).collect(),
         cut_references: extractor.cut_references,
     })
+}
+
+fn unwritable(cause: impl ToString) -> SaveError {
+    let cause = cause.to_string();
+    SaveError::Unwritable { cause }
 }
 
 fn name_of(world: &World, id: ComponentId, holder: Entity) -> String {
@@ -190,7 +195,7 @@ impl Extractor<'_> {
                 .from_reflect(live.as_partial_reflect())
         };
         let mut copy = live.reflect_clone().ok().or_else(convert).ok_or_else(|| {
-            SaveError::Unwritable(format!(
+            unwritable(format!(
                 "`{path}` can be neither cloned nor built by reflection"
             ))
         })?;
