@@ -1,6 +1,8 @@
 //! The order of systems: numeric priorities, and each system's place for the phase buffers.
 
+mod build;
 mod executor;
+mod levels;
 mod pass;
 mod place;
 mod precedence;
@@ -14,7 +16,7 @@ use bevy_ecs::{
 pub use pass::SystemOrderPass;
 pub use place::SystemLabel;
 pub(crate) use {
-    pass::systems_in,
+    build::systems_in,
     place::{Place, Probe, ScheduleClock},
 };
 

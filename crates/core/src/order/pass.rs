@@ -1,25 +1,23 @@
-use core::{
-    any::Any,
-    fmt,
-    sync::atomic::{AtomicBool, AtomicU64, Ordering},
+use core::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
 };
-use std::{collections::BTreeMap, sync::Arc};
 
 use bevy_ecs::{
     prelude::*,
     schedule::{
-        FlattenedDependencies, InternedScheduleLabel, NodeId, ScheduleBuildError,
-        ScheduleBuildPass, ScheduleGraph, SystemKey, SystemSetKey,
-        graph::{DiGraph, Direction},
+        BoxedCondition, FlattenedDependencies, InternedScheduleLabel, NodeId, ScheduleBuildError,
+        ScheduleBuildPass, ScheduleGraph, SystemKey, SystemSetKey, graph::DiGraph,
     },
 };
-use bevy_platform::hash::FixedHasher;
-use indexmap::IndexSet;
 
 use super::{
-    OrderFirst, OrderLast, Place, Priority, Probe, ScheduleClock, SystemLabel,
+    Place, Probe, ScheduleClock, SystemLabel,
+    build::{Build, Edge, Keys, order_conflicts},
+    levels,
     precedence::Precedence,
-    sync_points::{Edge, replace_edges},
+    sync_points::replace_edges,
 };
 
 /// The build pass that serves [`Priority`] and ranks systems for the phase buffers.
@@ -34,76 +32,11 @@ pub struct SystemOrderPass {
     inserts_sync_points: bool,
     start: Arc<AtomicU64>,
     start_marker: Option<SystemKey>,
+    /// The systems in the order in which they were added. Keys do not tell: Bevy reuses them.
+    registered: Keys,
+    /// The nodes of [`Self::strengthen`], kept because Bevy cannot remove one.
+    bridges: BTreeMap<(SystemKey, SystemKey), SystemKey>,
     has_parallel_systems: Arc<AtomicBool>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Tier {
-    First,
-    #[default]
-    Middle,
-    Last,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Level {
-    tier: Tier,
-    priority: i32,
-}
-
-impl fmt::Display for Level {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.tier {
-            Tier::First => write!(f, "OrderFirst, priority {}", self.priority),
-            Tier::Middle => write!(f, "priority {}", self.priority),
-            Tier::Last => write!(f, "OrderLast, priority {}", self.priority),
-        }
-    }
-}
-
-/// The systems of one build, in registration order, and the order among them so far.
-struct Build {
-    systems: Vec<SystemKey>,
-    labels: Vec<SystemLabel>,
-    precedence: Precedence,
-    edges: Vec<Edge>,
-}
-
-impl Build {
-    fn add_edge(&mut self, from: usize, to: usize, applies_commands: bool) {
-        self.precedence.add(from, to);
-        self.edges.push(Edge {
-            from: self.systems[from],
-            to: self.systems[to],
-            applies_commands,
-        });
-    }
-
-    fn index_of(&self, key: SystemKey) -> usize {
-        self.systems.partition_point(|&system| system < key)
-    }
-
-    /// Gives `value` to the systems in `set`, each of which may have only one.
-    fn assign<T: PartialEq + Copy>(
-        &self,
-        graph: &ScheduleGraph,
-        set: SystemSetKey,
-        value: T,
-        values: &mut [Option<T>],
-    ) {
-        for index in systems_in(graph, set)
-            .into_iter()
-            .map(|key| self.index_of(key))
-        {
-            assert!(
-                values[index].replace(value).is_none_or(|old| old == value),
-                "{} is in {:?} and in another set of that kind. Keep one `Priority`, and at most \
-                 one of `OrderFirst` and `OrderLast`",
-                self.labels[index],
-                &graph.system_sets[set],
-            );
-        }
-    }
 }
 
 impl SystemOrderPass {
@@ -115,6 +48,8 @@ impl SystemOrderPass {
             inserts_sync_points: schedule.get_build_settings().auto_insert_apply_deferred,
             start: Arc::default(),
             start_marker: None,
+            registered: Keys::default(),
+            bridges: BTreeMap::new(),
             has_parallel_systems: Arc::default(),
         }
     }
@@ -132,7 +67,7 @@ impl SystemOrderPass {
 
     /// Reads the order that the user wrote, without the sync points that Bevy has put into it.
     fn read(
-        &self,
+        &mut self,
         graph: &ScheduleGraph,
         flat: &FlattenedDependencies<'_>,
     ) -> Result<Build, ScheduleBuildError> {
@@ -142,8 +77,14 @@ impl SystemOrderPass {
             .group_by_key::<SystemSetKey, SystemKey>(graph.system_sets.len())
             .map_err(ScheduleBuildError::HierarchySort)?
             .flatten(graph.dependency().clone(), |_, _, _, _| {});
-        let mut systems: Vec<_> = written.nodes().collect();
-        systems.sort_unstable();
+        self.registered.retain(|&key| written.contains_node(key));
+        (self.registered).extend(
+            graph
+                .dependency()
+                .nodes()
+                .filter_map(|node| node.as_system()),
+        );
+        let systems = self.registered.clone();
         let label = |(index, &key): (usize, &SystemKey)| {
             SystemLabel::new(self.schedule, key, index, &graph.systems[key].name())
         };
@@ -161,55 +102,26 @@ impl SystemOrderPass {
         Ok(build)
     }
 
-    fn levels(&self, graph: &ScheduleGraph, build: &Build) -> BTreeMap<Level, Vec<usize>> {
-        let mut tiers = vec![None; build.systems.len()];
-        let mut priorities = vec![None; build.systems.len()];
-        for (key, set, _) in graph.system_sets.iter() {
-            let set: &dyn Any = set;
-            if let Some(priority) = set.downcast_ref::<Priority>() {
-                build.assign(graph, key, priority.0, &mut priorities);
-            } else if set.is::<OrderFirst>() {
-                build.assign(graph, key, Tier::First, &mut tiers);
-            } else if set.is::<OrderLast>() {
-                build.assign(graph, key, Tier::Last, &mut tiers);
-            }
-        }
-        let mut levels = BTreeMap::<_, Vec<_>>::new();
-        for (index, (tier, priority)) in tiers.into_iter().zip(priorities).enumerate() {
-            if self.total || tier.is_some() || priority.is_some() {
-                let level = Level {
-                    tier: tier.unwrap_or_default(),
-                    priority: priority.unwrap_or_default(),
-                };
-                levels.entry(level).or_default().push(index);
-            }
-        }
-        levels
-    }
-
-    fn order_levels(&self, build: &mut Build, levels: &BTreeMap<Level, Vec<usize>>) {
-        let ranked = || {
-            levels
-                .iter()
-                .flat_map(|(level, systems)| systems.iter().map(move |&system| (level, system)))
-        };
-        for (low, first) in ranked() {
-            for (high, second) in ranked().filter(|(high, _)| low < high) {
-                assert!(
-                    !build.precedence.precedes(second, first),
-                    "{} ({low}) must run before {} ({high}), but a `before`, `after` or `chain` \
-                     orders them the other way. Remove that ordering, or change a priority",
-                    build.labels[first],
-                    build.labels[second],
-                );
-            }
-        }
-        for (earlier, later) in levels.values().zip(levels.values().skip(1)) {
-            for &from in earlier {
-                for &to in later {
-                    build.add_edge(from, to, self.inserts_sync_points);
-                }
-            }
+    /// After our pass, Bevy drops an edge that was written with `chain_weak`, even if a priority
+    /// asks for it too. So each such pair also gets a path through a node of ours.
+    fn strengthen(&mut self, graph: &mut ScheduleGraph, build: &mut Build, written: usize) {
+        let (written, ours) = build.edges.split_at(written);
+        let ends = |edge: &Edge| (edge.from, edge.to);
+        let written: BTreeSet<_> = written.iter().map(ends).collect();
+        let doubled: Vec<_> = (ours.iter().map(ends))
+            .filter(|ends| written.contains(ends))
+            .collect();
+        for (from, to) in doubled {
+            let bridge = *(self.bridges.entry((from, to))).or_insert_with(|| {
+                add_idle_node(graph, Box::new(IntoSystem::into_system(|| false)))
+            });
+            build
+                .edges
+                .extend([(from, bridge), (bridge, to)].map(|(from, to)| Edge {
+                    from,
+                    to,
+                    applies_commands: false,
+                }));
         }
     }
 
@@ -245,19 +157,22 @@ impl SystemOrderPass {
         let start = self.start.clone();
         *self.start_marker.get_or_insert_with(|| {
             let clock = world.get_resource_or_init::<ScheduleClock>().clone();
-            // A condition runs inline, where a system would cost a task and its allocation.
             let number_the_run = IntoSystem::into_system(move || {
                 start.store(clock.advance(), Ordering::Relaxed);
                 false
             });
-            let never_runs = Box::new(IntoSystem::into_system(|| {}));
-            let key = graph
-                .systems
-                .insert(never_runs, vec![Box::new(number_the_run)]);
-            graph.ambiguous_with_all.insert(NodeId::System(key));
-            key
+            add_idle_node(graph, Box::new(number_the_run))
         })
     }
+}
+
+/// A node whose `condition` never holds. That runs inline, where a system would cost a task and its
+/// allocation.
+fn add_idle_node(graph: &mut ScheduleGraph, condition: BoxedCondition) -> SystemKey {
+    let never_runs = Box::new(IntoSystem::into_system(|| {}));
+    let key = graph.systems.insert(never_runs, vec![condition]);
+    graph.ambiguous_with_all.insert(NodeId::System(key));
+    key
 }
 
 impl ScheduleBuildPass for SystemOrderPass {
@@ -268,7 +183,7 @@ impl ScheduleBuildPass for SystemOrderPass {
     fn collapse_set(
         &mut self,
         _: SystemSetKey,
-        _: &IndexSet<SystemKey, FixedHasher>,
+        _: &Keys,
         _: &DiGraph<NodeId>,
     ) -> impl Iterator<Item = (NodeId, NodeId)> {
         core::iter::empty()
@@ -284,8 +199,9 @@ impl ScheduleBuildPass for SystemOrderPass {
             .map_err(ScheduleBuildError::FlatDependencySort)?;
         let mut build = self.read(graph, &flat)?;
         let written_edges = build.edges.len();
-        let levels = self.levels(graph, &build);
-        self.order_levels(&mut build, &levels);
+        let levels = levels::of(graph, &build, self.total);
+        levels::order(&mut build, &levels, self.inserts_sync_points);
+        self.strengthen(graph, &mut build, written_edges);
         if self.total {
             order_conflicts(graph, &mut build);
             let is_parallel = !build.precedence.is_total();
@@ -305,49 +221,4 @@ impl ScheduleBuildPass for SystemOrderPass {
         }
         replace_edges(world, graph, flat, &build.systems, &build.edges)
     }
-}
-
-/// Orders by registration the conflicting systems that nothing else orders.
-fn order_conflicts(graph: &ScheduleGraph, build: &mut Build) {
-    let mut accesses: Vec<Vec<_>> = (build.systems.iter())
-        .map(|&key| {
-            let conditions = graph.systems.get_conditions(key).unwrap_or_default();
-            let conditions = conditions.iter().map(|condition| &condition.access);
-            conditions.chain([graph.systems[key].access()]).collect()
-        })
-        .collect();
-    // A set's conditions run just before whichever of its systems comes first.
-    for (set, _, conditions) in graph.system_sets.iter().filter(|set| !set.2.is_empty()) {
-        for key in systems_in(graph, set) {
-            accesses[build.index_of(key)].extend(conditions.iter().map(|c| &c.access));
-        }
-    }
-    for later in 0..accesses.len() {
-        for earlier in (0..later).rev() {
-            let conflict = || {
-                accesses[earlier].iter().any(|a| {
-                    (accesses[later].iter())
-                        .any(|b| a.is_exclusive() || b.is_exclusive() || !a.is_compatible(b))
-                })
-            };
-            if !build.precedence.is_ordered(earlier, later) && conflict() {
-                build.add_edge(earlier, later, false);
-            }
-        }
-    }
-}
-
-/// The systems in `set` and in the sets inside it. A system may be listed more than once.
-pub(crate) fn systems_in(graph: &ScheduleGraph, set: SystemSetKey) -> Vec<SystemKey> {
-    let mut systems = Vec::new();
-    let mut open = vec![NodeId::Set(set)];
-    while let Some(node) = open.pop() {
-        systems.extend(node.as_system());
-        open.extend(
-            graph
-                .hierarchy()
-                .neighbors_directed(node, Direction::Outgoing),
-        );
-    }
-    systems
 }

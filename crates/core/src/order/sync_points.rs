@@ -2,18 +2,11 @@ use bevy_ecs::{
     prelude::*,
     schedule::{
         FlattenedDependencies, NodeId, ScheduleBuildError, ScheduleBuildPass, ScheduleGraph,
-        SystemKey,
         passes::{AutoInsertApplyDeferredPass, IgnoreDeferred},
     },
 };
 
-/// An order between two systems.
-#[derive(Clone, Copy)]
-pub(super) struct Edge {
-    pub from: SystemKey,
-    pub to: SystemKey,
-    pub applies_commands: bool,
-}
+use super::build::{Edge, Keys};
 
 /// Makes `edges` the only order among `systems`, with the sync points that they need.
 ///
@@ -24,12 +17,12 @@ pub(super) fn replace_edges(
     world: &mut World,
     graph: &mut ScheduleGraph,
     mut flat: FlattenedDependencies<'_>,
-    systems: &[SystemKey],
+    systems: &Keys,
     edges: &[Edge],
 ) -> Result<(), ScheduleBuildError> {
     let spare_nodes: Vec<_> = flat
         .nodes()
-        .filter(|node| systems.binary_search(node).is_err())
+        .filter(|node| !systems.contains(node))
         .collect();
     for (from, to) in flat.all_edges().collect::<Vec<_>>() {
         flat.remove_edge(from, to);

@@ -445,7 +445,6 @@ mod order_pass {
     }
 
     #[test]
-    #[ignore = "Bevy gives a new system the key of a removed one, which sorts it too early"]
     fn a_system_added_after_a_removal_runs_after_those_it_conflicts_with() {
         use bevy_ecs::schedule::ScheduleCleanupPolicy::RemoveSystemsOnly;
 
@@ -476,7 +475,6 @@ mod order_pass {
     }
 
     #[test]
-    #[ignore = "Bevy drops a weak edge after our pass, also where it stands for a priority"]
     fn a_weak_order_beside_a_priority_leaves_the_priority_standing() {
         let (order, slow) = List::pair();
         let first = move || {
