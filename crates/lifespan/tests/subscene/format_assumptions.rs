@@ -160,13 +160,11 @@ mod file_outline {
     }
 
     #[test]
-    #[ignore = "`skip_quoted` ends a char at its second quote, and `ron` at its third"]
     fn our_scan_agrees_with_ron_on_a_quote_that_is_not_escaped() {
         assert_both_see_one_bracket(&["['''", "[b'''"]);
     }
 
     #[test]
-    #[ignore = "`check_version` knows only the spelling that we write"]
     fn a_later_version_is_refused_in_each_spelling_that_ron_reads() {
         let save = game().step().world().save_game().unwrap();
         let refusal = |spelling| {
@@ -200,7 +198,6 @@ mod file_decode {
     }
 
     #[test]
-    #[ignore = "`ron` writes a carriage return in a char as it is, and we read it as a line feed"]
     fn a_char_that_is_a_carriage_return_comes_back_from_a_save() {
         #[derive(Component, Reflect)]
         #[reflect(Component)]
@@ -254,7 +251,6 @@ mod file_parse {
     }
 
     #[test]
-    #[ignore = "Bevy turns each error that passes through `ValueReader` into a plain message"]
     fn a_field_that_serde_misses_inside_a_value_is_a_missing_field() {
         #[derive(Component, Reflect)]
         #[reflect(Component)]

@@ -35,6 +35,8 @@ pub(crate) fn check_nesting(text: &str, limit: usize) -> Result<Nesting, LoadErr
             return Err(LoadError::new(LoadErrorKind::PastLimit, cause).after(before));
         }
         let next = match rest {
+            // `ron` needs no escape for a quote in a char.
+            [b'\'', b'\'', b'\'', next @ ..] => Some(next),
             [quote @ (b'"' | b'\''), ..] => skip_quoted(after, *quote),
             [b'r', b'"' | b'#', ..] => skip_raw(after),
             [b'/', b'/', ..] => Some(skip_past(after, b"\n").unwrap_or_default()),
@@ -94,22 +96,27 @@ fn skip_comment(mut text: &[u8]) -> Option<&[u8]> {
     Some(text)
 }
 
-/// Refuses a save of another format version, whether or not the rest of it can be parsed.
-pub(super) fn check_version(text: &str) -> Result<(), LoadError> {
+/// Refuses a save of another format version, even if the rest of it cannot be parsed.
+pub(super) fn check_written_version(text: &str) -> Result<(), LoadError> {
     let header = text.split_once(&format!("\"{}\":", SaveHeader::type_path()));
     let Some((_, rest)) = header.and_then(|(_, rest)| rest.split_once("version:")) else {
         return Ok(());
     };
     let number = rest.trim_start().split_once(|c: char| !c.is_ascii_digit());
-    match number.and_then(|(digits, _)| digits.parse::<u64>().ok()) {
-        Some(version) if version != u64::from(FORMAT_VERSION) => {
-            let cause = format!(
-                "this save has format version {version}, and this release reads version \
-                 {FORMAT_VERSION}"
-            );
-            let before = &text.as_bytes()[..text.len() - rest.len()];
-            Err(LoadError::new(LoadErrorKind::WrongFormat, cause).after(before))
-        }
-        _ => Ok(()),
+    // `0x1` and `0_1` are numbers too, which only the parser reads.
+    let decimal = number.filter(|(digits, _)| *digits != "0");
+    let before = &text.as_bytes()[..text.len() - rest.len()];
+    (decimal.and_then(|(digits, _)| digits.parse().ok()))
+        .map_or(Ok(()), check_version)
+        .map_err(|error| error.after(before))
+}
+
+pub(super) fn check_version(version: u64) -> Result<(), LoadError> {
+    if version == u64::from(FORMAT_VERSION) {
+        return Ok(());
     }
+    let cause = format!(
+        "this save has format version {version}, and this release reads version {FORMAT_VERSION}"
+    );
+    Err(LoadError::new(LoadErrorKind::WrongFormat, cause))
 }

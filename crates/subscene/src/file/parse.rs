@@ -31,12 +31,17 @@ type Outcome = Result<Document, (Option<Spot>, LoadError)>;
 
 impl Reader {
     pub(super) fn parse(&self, text: &str) -> Result<Document, LoadError> {
-        outline::check_version(text)?;
-        self.run_checked(text, None)
+        outline::check_written_version(text)?;
+        let document = self
+            .run_checked(text, None)
             .map_err(|(spot, error)| match spot {
                 Some(spot) => self.locate(text, spot, error),
                 None => error,
-            })
+            })?;
+        if let Some(header) = &document.header {
+            outline::check_version(header.version.into())?;
+        }
+        Ok(document)
     }
 
     pub(super) fn locate(&self, text: &str, spot: Spot, error: LoadError) -> LoadError {
@@ -79,13 +84,10 @@ impl Reader {
         let line = Some(error.span.end.line);
         let (kind, cause) = match error.code {
             ron::Error::TrailingCharacters => (kind, "there is text after the scene's end".into()),
-            code @ ron::Error::ExceededRecursionLimit => {
-                (LoadErrorKind::PastLimit, code.to_string())
+            code => {
+                let cause = code.to_string();
+                (kind_of_ron_error(&cause).unwrap_or(kind), cause)
             }
-            code @ ron::Error::MissingStructField { .. } => {
-                (LoadErrorKind::MissingField, code.to_string())
-            }
-            code => (kind, code.to_string()),
         };
         // Bevy appends its stack of types, once for each level, in some builds.
         let mut cause = cause
@@ -104,6 +106,14 @@ impl Reader {
             },
         ))
     }
+}
+
+/// By its text, because Bevy turns an error inside a value into a plain message.
+fn kind_of_ron_error(cause: &str) -> Option<LoadErrorKind> {
+    if cause.starts_with("Exceeded recursion limit") {
+        return Some(LoadErrorKind::PastLimit);
+    }
+    (cause.starts_with("Unexpected missing field")).then_some(LoadErrorKind::MissingField)
 }
 
 /// Reflection recurses, and in a debug build a task pool's stack holds only some 100 levels.

@@ -89,7 +89,9 @@ pub(super) fn save(
     let settings = SubSceneSettings::of(world);
     let text = ron_options(&settings)
         .to_string_pretty(&DynamicWorldSerializer::new(&file, registry), style)
-        .map_err(unwritable)?;
+        .map_err(unwritable)?
+        // `ron` does not escape it in a char, and reading would take it for a line end.
+        .replace('\r', "\\r");
     // No save is written that would be refused.
     check_nesting(&text, settings.max_nesting).map_err(|error| unwritable(error.cause))?;
     let limit = settings.max_bytes;
