@@ -8,7 +8,7 @@ use bevy_ecs::{
     change_detection::Tick,
     error::{ErrorContext, ErrorHandler, FallbackErrorHandler},
     prelude::*,
-    query::{IterQueryData, QueryItem},
+    query::{QueryItem, SingleEntityQueryData},
     system::{BoxedSystem, StaticSystemParam},
 };
 use bevy_utils::prelude::DebugName;
@@ -32,9 +32,9 @@ pub trait CallbackName: 'static {
 }
 
 /// What a callback takes from its own entity.
-pub trait OwnData: IterQueryData + 'static {}
+pub trait OwnData: SingleEntityQueryData + 'static {}
 
-impl<D: IterQueryData + 'static> OwnData for D {}
+impl<D: SingleEntityQueryData + 'static> OwnData for D {}
 
 /// A callback, with its own entity's data in `D` and its other arguments in `A`.
 pub trait Callback<T, D: OwnData, A: Argument>:

@@ -9,8 +9,8 @@ use core::panic::AssertUnwindSafe;
 
 use bevy_ecs::{entity::EntityHashSet, prelude::*};
 use bevy_lifespan_core::{
-    LifecycleStats, PauseGame, PauseMode,
-    internal::{Doomed, GroupKind, Happening, Hooks, Standing},
+    LifecycleStats,
+    internal::{Doomed, GroupKind, Happening, Hooks, Standing, is_fully_paused},
 };
 
 use crate::{
@@ -198,8 +198,4 @@ impl Machine {
 fn revisit_all(world: &mut World) {
     let behaviors = world.register_component::<Behaviors>();
     world.resource_mut::<Agenda>().types.push(behaviors);
-}
-
-fn is_fully_paused(world: &World) -> bool {
-    world.get_resource::<PauseGame>().and_then(PauseGame::mode) == Some(PauseMode::Full)
 }

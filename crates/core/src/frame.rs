@@ -9,7 +9,6 @@ use bevy_ecs::{prelude::*, schedule::ScheduleLabel};
 
 pub use ext::{LifecycleAppExt, LifecycleWorldExt};
 pub use plugin::LifecyclePlugin;
-pub use rounds::initialize_pending;
 pub use shutdown::ShuttingDown;
 
 use crate::{
@@ -39,8 +38,10 @@ pub struct BeforeSceneSystemGroup;
 #[derive(ScheduleLabel, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct SceneSystemGroup;
 
-/// The last schedule before gameplay. It first initializes what has just loaded, and last ticks
-/// the timers. A full pause stops your systems in it.
+/// The last schedule before gameplay. It first initializes what has just loaded, with more rounds
+/// if that spawns or marks, and last ticks the timers.
+///
+/// A full pause stops your systems in it.
 #[derive(ScheduleLabel, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct BeginSimulationSystemGroup;
 

@@ -1,5 +1,7 @@
 //! Entities that Bevy's `Disabled`, or another disabling component, hides from queries.
 
+use core::panic::AssertUnwindSafe;
+
 use bevy_ecs::{
     archetype::Archetype, entity_disabling::DefaultQueryFilters, lifecycle::RemovedComponentEntity,
     message::MessageCursor, prelude::*,
@@ -17,9 +19,10 @@ pub fn including_hidden<T>(world: &mut World, build: impl FnOnce(&mut World) -> 
     };
     let mut filters = DefaultQueryFilters::empty();
     swap(world, &mut filters);
-    let built = build(world);
+    // A query whose accesses conflict panics here, and the app may go on.
+    let built = std::panic::catch_unwind(AssertUnwindSafe(|| build(world)));
     swap(world, &mut filters);
-    built
+    built.unwrap_or_else(|payload| std::panic::resume_unwind(payload))
 }
 
 /// Whether the entities of `archetype` are hidden.

@@ -68,11 +68,12 @@ pub mod internal {
         contain::{contain, report},
         death::{Doomed, Standing},
         destroy::{EndsLast, Sentence, Sentences, owned_by, owned_with_links},
-        frame::{ShuttingDown, add_gameplay_stage, initialize_pending, systems_of},
+        frame::{ShuttingDown, add_gameplay_stage, systems_of},
         hidden::{including_hidden, is_hidden},
         hooks::{GroupKind, Happening, Hooks},
         initialize::Birth,
         order::add_ordered_schedule,
+        pause::is_fully_paused,
         timer::TimerTypes,
     };
 }

@@ -101,10 +101,11 @@ impl PauseGame {
     pub fn holders(&self) -> impl Iterator<Item = (&PauseHolder, PauseMode)> {
         self.holds.iter().map(|(holder, mode)| (holder, *mode))
     }
+}
 
-    pub(crate) fn is_full(world: &World) -> bool {
-        world.get_resource::<Self>().and_then(Self::mode) == Some(PauseMode::Full)
-    }
+/// Whether anyone holds a full pause.
+pub fn is_fully_paused(world: &World) -> bool {
+    world.get_resource::<PauseGame>().and_then(PauseGame::mode) == Some(PauseMode::Full)
 }
 
 /// A run condition that stops a system in either [`PauseMode`].

@@ -11,14 +11,17 @@ use crate::{
 };
 
 /// The phase that opens a round, before `InitializeSystemGroup`.
+#[derive(Debug)]
 #[non_exhaustive]
 pub struct InstantiatePhase;
 
 /// The phase after `InitializeSystemGroup`.
+#[derive(Debug)]
 #[non_exhaustive]
 pub struct EndInitializePhase;
 
 /// The phase after `DestroySystemGroup`, while the dying entities still exist.
+#[derive(Debug)]
 #[non_exhaustive]
 pub struct DestroyPhase;
 

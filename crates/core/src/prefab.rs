@@ -58,6 +58,7 @@ impl PrefabPart {
 }
 
 /// The entities of one instance of a [`Prefab`].
+#[derive(Debug)]
 pub struct PrefabParts<'a> {
     /// For each part, its entity in every instance.
     columns: &'a [Vec<Entity>],

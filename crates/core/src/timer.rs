@@ -56,6 +56,7 @@ pub struct DestroyTimerSystems;
 /// Each tick rounds to `f32`. At 60 ticks a second, a timer of a minute is off by less than
 /// 0.01 s, and one of an hour by less than 15 s. Above 2<sup>19</sup> s, about six days, a tick is
 /// too small to change the value. For long times, store the moment at which they end.
+#[derive(Debug)]
 pub struct DestroyTimer<T> {
     schedule: Option<InternedScheduleLabel>,
     countdown: PhantomData<fn() -> T>,

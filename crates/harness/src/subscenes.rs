@@ -1,7 +1,7 @@
 //! Loads and unloads that end when the test says.
 
 use bevy_ecs::prelude::*;
-use bevy_lifespan_core::{Enableable, PauseGame, PauseMode};
+use bevy_lifespan_core::{Enableable, internal::is_fully_paused};
 use bevy_lifespan_subscene::{
     LoadError, LoadSubScene, SubSceneSet, SubSceneState,
     internal::{LoadGate, is_ready},
@@ -22,7 +22,7 @@ impl Harness {
     #[track_caller]
     pub fn load(&mut self, subscene: Entity) -> Result<(), LoadError> {
         self.switch(subscene, true, |world, state| {
-            let is_frozen = world.resource::<PauseGame>().mode() == Some(PauseMode::Full);
+            let is_frozen = is_fully_paused(world);
             let is_set = world.get::<SubSceneSet>(subscene).is_some();
             state.error().is_some()
                 || (*state == SubSceneState::Loaded

@@ -3,7 +3,6 @@
 use bevy_ecs::prelude::*;
 use bevy_lifespan_core::IgnorePause;
 
-use super::is_fully_paused;
 use crate::{
     behavior::Kind,
     binding::{Link, Slot},
@@ -12,6 +11,7 @@ use crate::{
     hierarchy::{Lineages, entities_with, is_unborn, scene_of},
     hold::HoldReason,
 };
+use bevy_lifespan_core::internal::is_fully_paused;
 
 /// Judges elements by the world as it is. It is stale once users' code has run.
 pub(super) struct Rules<'w> {

@@ -36,7 +36,7 @@ impl From<Placeholder> for Target {
 }
 
 /// Resolves placeholders while a buffer plays.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Placeholders {
     run: u64,
     /// Each segment of the current sort key, in order, and where its entities begin.
@@ -64,6 +64,15 @@ impl Placeholders {
             self.misused.set(true);
             Entity::PLACEHOLDER
         })
+    }
+
+    pub(super) fn new() -> Self {
+        Self {
+            run: 0,
+            segments: Vec::new(),
+            entities: Vec::new(),
+            misused: Cell::new(false),
+        }
     }
 
     pub(super) fn begin_key(&mut self, run: u64) {

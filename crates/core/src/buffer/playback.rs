@@ -35,7 +35,7 @@ impl<'w> Playback<'w> {
     pub(super) fn new(world: &'w mut World) -> Self {
         Self {
             world,
-            placeholders: Placeholders::default(),
+            placeholders: Placeholders::new(),
             played: Played::default(),
         }
     }

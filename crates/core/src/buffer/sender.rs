@@ -13,7 +13,7 @@ use super::{
 pub struct PhaseSender(pub(super) Sender<Batch>);
 
 /// The world that a [`PhaseSender`] records for has been dropped.
-#[derive(Debug, thiserror::Error, PartialEq, Eq)]
+#[derive(Clone, Debug, thiserror::Error, PartialEq, Eq)]
 #[error("the world that this sender records for has been dropped")]
 #[non_exhaustive]
 pub struct WorldGoneError;

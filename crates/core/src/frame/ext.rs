@@ -6,7 +6,7 @@ use bevy_ecs::{
     schedule::ScheduleLabel,
 };
 
-use super::{LifecycleSettings, initialize_pending, rounds::Runner, shutdown};
+use super::{LifecycleSettings, rounds::Runner, shutdown};
 use crate::{
     buffer::{Phase, PhaseSender, Queue},
     destroy::{DestroySystemGroup, Disposers, LinkedEntityGroup, Relations, Sentences, WorldRole},
@@ -15,6 +15,7 @@ use crate::{
     initialize::InitializeSystemGroup,
     membership::{Subscription, Watch, Watchers},
     order::{OrderLast, add_ordered_schedule},
+    pause::IgnorePause,
     pause::{PauseClock, PauseGame},
     phases::Buffer,
     prefab::Prefab,
@@ -116,7 +117,7 @@ impl LifecycleWorldExt for World {
     fn play_phase<P: Phase>(&mut self) {
         // Inside a round, a later one initializes them.
         if Buffer::serve::<P>(self).play(self) && !Runner::is_busy(self) {
-            initialize_pending(self);
+            Runner::with(self, |runner, world| _ = runner.initialize_pending(world));
         }
     }
 
@@ -176,7 +177,10 @@ pub trait LifecycleAppExt: sealed::Sealed {
 impl LifecycleAppExt for App {
     fn add_phase<P: Phase>(&mut self, schedule: impl ScheduleLabel) -> &mut Self {
         Queue::serve::<P>(self.world_mut());
-        self.add_systems(schedule, World::play_phase::<P>.in_set(OrderLast))
+        self.add_systems(
+            schedule,
+            World::play_phase::<P>.in_set(OrderLast).in_set(IgnorePause),
+        )
     }
 
     fn register_ownership<T: RelationshipTarget>(&mut self) -> &mut Self {

@@ -6,8 +6,7 @@ use bevy_ecs::{message::MessageCursor, prelude::*, schedule::ScheduleLabel};
 
 use super::{
     BeforeSceneSystemGroup, BeginSimulationSystemGroup, LateUpdate, LifecycleSettings,
-    LifecycleWorldExt, RoundSystems, SceneSystemGroup, add_gameplay_stage, initialize_pending,
-    rounds::Runner,
+    LifecycleWorldExt, RoundSystems, SceneSystemGroup, add_gameplay_stage, rounds::Runner,
 };
 use crate::{
     destroy::{Ghost, LinkedEntityGroup, LinkedTo, OutlivesOwner},
@@ -45,7 +44,7 @@ impl Plugin for LifecyclePlugin {
             .resource_mut::<FixedMainScheduleOrder>()
             .insert_after(FixedLast, AfterFixedStep);
 
-        let open_simulation = (PauseClock::sync, initialize_pending).chain();
+        let open_simulation = (PauseClock::sync, initialize_loaded).chain();
         app.add_systems(Main, begin_frame.before(Main::run_main))
             .add_systems(BeforeSceneSystemGroup, run_rounds.in_set(RoundSystems))
             .add_systems(
@@ -71,6 +70,10 @@ impl Plugin for LifecyclePlugin {
 fn begin_frame(world: &mut World) {
     Runner::with(world, |runner, world| runner.adopt_new_schedules(world));
     PauseClock::sync(world);
+}
+
+fn initialize_loaded(world: &mut World) {
+    Runner::with(world, Runner::open_simulation);
 }
 
 fn run_rounds(world: &mut World) {

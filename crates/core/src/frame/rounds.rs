@@ -102,7 +102,11 @@ impl Runner {
         self.adopt_new_schedules(world);
         self.initializer.audit();
         self.destroyer.audit();
-        let mut budget = Self::budget(world);
+        self.spend(world, Self::budget(world));
+    }
+
+    /// Rounds, until one has nothing to do or the budget is used up.
+    fn spend(&mut self, world: &mut World, mut budget: RoundBudget) {
         while budget.take() {
             if !self.round(world, &mut budget) && budget.0 > 0 {
                 self.is_over_limit = false;
@@ -133,20 +137,33 @@ impl Runner {
         worked
     }
 
-    /// Initialize steps alone, until what they spawn has been served too.
-    fn initialize_pending(&mut self, world: &mut World) {
+    /// Initialize steps alone, until what they spawn has been served too. Returns the rounds that
+    /// are left, unless something has been put off.
+    pub fn initialize_pending(&mut self, world: &mut World) -> Option<RoundBudget> {
         // Once the rounds have run out, all that is flagged waits for the next frame's.
         if self.is_over_limit {
-            return;
+            return None;
         }
         let mut budget = Self::budget(world);
-        while budget.take() {
-            if !(self.initializer.step(world) | after_initialize(world)) {
-                return;
-            }
+        while budget.0 > 0 && (self.initializer.step(world) | after_initialize(world)) {
+            budget.take();
         }
-        if self.initializer.has_work(world) {
+        if budget.0 == 0 && self.initializer.has_work(world) {
             self.hit_limit(world);
+            return None;
+        }
+        Some(budget)
+    }
+
+    /// Initializes what has just loaded. Rounds follow only if a pass ran and left a spawn or a mark.
+    pub fn open_simulation(&mut self, world: &mut World) {
+        let births = |world: &World| world.get_resource::<LifecycleStats>().map(|s| s.births);
+        let births_before = births(world);
+        if let Some(budget) = self.initialize_pending(world)
+            && births(world) != births_before
+            && (!self.buffer.queue.is_empty() || self.destroyer.has_work(world))
+        {
+            self.spend(world, budget);
         }
     }
 
@@ -168,9 +185,4 @@ impl Runner {
 
 fn after_initialize(world: &mut World) -> bool {
     Hooks::run(world, |hooks| &hooks.after_initialize) | Watchers::sync(world)
-}
-
-/// Initializes everything that waits, without destroying anything.
-pub fn initialize_pending(world: &mut World) {
-    Runner::with(world, Runner::initialize_pending);
 }

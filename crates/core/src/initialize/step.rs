@@ -7,7 +7,7 @@ use crate::{
     hooks::{GroupKind, Happening, Hooks},
     located::Located,
     pass::{FlagScan, Pass, PassSlot, recycle},
-    pause::{IgnorePause, PauseGame},
+    pause::{IgnorePause, is_fully_paused},
     phases::{Buffer, EndInitializePhase},
     stats::LifecycleStats,
 };
@@ -52,7 +52,7 @@ impl Initializer {
     /// Whether a pass that began now would take `entity`, if it is flagged.
     pub fn can_serve(world: &World, entity: EntityRef) -> bool {
         !hidden::is_hidden(world, entity.archetype())
-            && (!PauseGame::is_full(world) || entity.contains::<IgnorePause>())
+            && (!is_fully_paused(world) || entity.contains::<IgnorePause>())
     }
 
     pub fn audit(&mut self) {
@@ -95,7 +95,7 @@ impl Initializer {
         if self.shown.any_since_last_call(world) {
             self.rewind();
         }
-        if PauseGame::is_full(world) {
+        if is_fully_paused(world) {
             // A loading screen should not pay each frame for everything that waits behind it.
             let flagged = self.ignoring_pause.iter(world);
             (self.flagged).extend(flagged.filter_map(|entity| Located::find(world, entity)));

@@ -27,6 +27,7 @@ impl<'w, 's, D: IterQueryData, F: QueryFilter> PassParIter<'w, 's, D, F> {
     }
 
     /// Sets how the pass is cut into tasks.
+    #[must_use]
     pub fn batching_strategy(mut self, batching: BatchingStrategy) -> Self {
         self.batching = batching;
         self

@@ -3,6 +3,7 @@
     reason = "a system parameter that fetches by row; see `PassIter`"
 )]
 
+use core::any::type_name;
 use std::sync::Arc;
 
 use bevy_ecs::{
@@ -10,8 +11,8 @@ use bevy_ecs::{
     change_detection::Tick,
     prelude::*,
     query::{
-        IterQueryData, QueryData, QueryEntityError, QueryFilter, QuerySingleError, ROQueryItem,
-        ReadOnlyQueryData,
+        FilteredAccess, IterQueryData, QueryData, QueryEntityError, QueryFilter, QuerySingleError,
+        ROQueryItem, ReadOnlyQueryData,
     },
     system::{
         ReadOnlySystemParam, SystemAccess, SystemMeta, SystemParam, SystemParamValidationError,
@@ -206,8 +207,8 @@ impl<'a, 's, G: Group, D: IterQueryData, F: QueryFilter> IntoIterator
     }
 }
 
-// SAFETY: the access is that of the inner `Query`. The copied states come from the same
-// `init_state` calls as the query's own, so they fetch nothing that it has not declared.
+// SAFETY: the access is that of the inner `Query`. `init_access` checks that the copied
+// states fetch nothing else.
 unsafe impl<G: Group, D: QueryData + 'static, F: QueryFilter + 'static> SystemParam
     for PassQuery<'_, '_, G, D, F>
 {
@@ -235,6 +236,16 @@ unsafe impl<G: Group, D: QueryData + 'static, F: QueryFilter + 'static> SystemPa
         world: &mut World,
     ) {
         Query::<D, F>::init_access(&state.query, meta, access, world);
+        let mut fetched = FilteredAccess::matches_everything();
+        let mut filtered = FilteredAccess::matches_everything();
+        D::update_component_access(&state.fetch.data, &mut fetched);
+        F::update_component_access(&state.fetch.filter, &mut filtered);
+        fetched.extend(&filtered);
+        assert!(
+            fetched == *state.query.component_access(),
+            "`{}` asks for other components each time it is set up, which a pass cannot serve",
+            type_name::<(D, F)>(),
+        );
     }
 
     fn apply(_: &mut Self::State, _: &SystemMeta, world: &mut World) {

@@ -180,6 +180,11 @@ impl fmt::Display for Cause {
                 "It is a subscene that is switched off. Enable its `LoadSubScene`, or build it with \
                  `load_at_start`.",
             ),
+            Self::LoadForOtherRoles { role } => write!(
+                f,
+                "It is a subscene for other worlds than this one, whose `WorldRole` is `{role:?}`. \
+                 Add that role to its `for_roles`.",
+            ),
             Self::NotAMember => f.write_str(
                 "It is a member of no subscene, so no unload takes it. Give it `InSubScene` or \
                  `InLevel`, or an owner that is a member.",

@@ -6,7 +6,7 @@ use core::{
 
 use bevy_ecs::prelude::*;
 use bevy_lifespan_behavior::HoldReason;
-use bevy_lifespan_core::{PauseHolder, PauseMode, SystemLabel};
+use bevy_lifespan_core::{PauseHolder, PauseMode, SystemLabel, WorldRole};
 use bevy_lifespan_subscene::LoadError;
 
 use crate::{label::EntityLabel, trace::LifecycleGroup};
@@ -175,6 +175,12 @@ pub enum Cause {
     },
     /// It is a subscene whose `LoadSubScene` is off.
     LoadNotAsked,
+    /// It is a subscene whose `for_roles` leaves out this world's role.
+    #[non_exhaustive]
+    LoadForOtherRoles {
+        /// This world's role.
+        role: WorldRole,
+    },
     /// Neither it nor an owner is a member of a subscene.
     NotAMember,
     /// It goes with this section, as a member or through an owner, and with no other.
@@ -235,7 +241,7 @@ impl Cause {
             | TimerHidden { .. }
             | TimerInfinite { .. }
             | TimerTooLarge { .. } => Symptom::TimerDidNotFire,
-            LoadFailed { .. } | LoadNotAsked => Symptom::NotLoaded,
+            LoadFailed { .. } | LoadNotAsked | LoadForOtherRoles { .. } => Symptom::NotLoaded,
             NotAMember | InSection { .. } | Persistent => Symptom::LeftByUnload,
             BehaviorHeld { .. } => Symptom::BehaviorDidNotStart,
             PauseHeld { .. } => Symptom::StaysPaused,
@@ -278,6 +284,7 @@ impl Cause {
             | TimerHidden { .. }
             | TimerInfinite { .. }
             | LoadNotAsked
+            | LoadForOtherRoles { .. }
             | NotAMember
             | InSection { .. }
             | Persistent => FindingSeverity::Note,

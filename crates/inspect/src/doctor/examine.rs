@@ -79,7 +79,9 @@ impl<'w> Examiner<'w> {
         if self.is_ghost && is_marked(entity) {
             report(Cause::GhostWaits);
         }
-        not_loaded(entity).into_iter().for_each(&mut report);
+        not_loaded(self.world, entity)
+            .into_iter()
+            .for_each(&mut report);
         if self.despawns_with_state {
             report(Cause::DespawnsWithState);
         }

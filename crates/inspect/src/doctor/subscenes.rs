@@ -22,9 +22,13 @@ pub(super) fn failed_requests(world: &World) -> impl Iterator<Item = Cause> {
         .map(failure)
 }
 
-pub(super) fn not_loaded(entity: EntityRef) -> Option<Cause> {
+pub(super) fn not_loaded(world: &World, entity: EntityRef) -> Option<Cause> {
+    let role = world.get_resource().copied().unwrap_or_default();
     match entity.get()? {
         SubSceneState::Failed(error) => Some(failure(error)),
+        SubSceneState::Unloaded if !entity.get::<SubScene>()?.is_for_role(role) => {
+            Some(Cause::LoadForOtherRoles { role })
+        }
         SubSceneState::Unloaded if !entity.get::<LoadSubScene>()?.is_enabled() => {
             Some(Cause::LoadNotAsked)
         }

@@ -224,3 +224,65 @@ fn outside_its_group_a_pass_is_empty() {
         assert_eq!(game.step().run(count), 0);
     });
 }
+
+#[test]
+fn a_sparse_component_that_changes_in_a_pass_is_read_as_it_is_then() {
+    #[derive(Component)]
+    #[component(storage = "SparseSet")]
+    struct Badge(u32);
+
+    // The rows of the table stay where they are, and only the archetypes change.
+    fn swap_badges(all: Query<(Entity, &Value, Has<Badge>)>, mut commands: Commands) {
+        for (entity, value, has_badge) in &all {
+            if has_badge {
+                commands.entity(entity).remove::<Badge>();
+            } else {
+                commands.entity(entity).insert(Badge(value.0));
+            }
+        }
+    }
+
+    on_both_paths(|game| {
+        let (seen, list) = List::pair();
+        let read = move |new: Initializing<&Badge>| new.iter().for_each(|b| list.push(b.0));
+        game.add_systems(InitializeSystemGroup, (swap_badges, read).chain());
+        for value in 0..6 {
+            let entity = game.spawn(Value(value));
+            if value < 3 {
+                game.entity(entity).insert(Badge(value));
+            }
+        }
+        game.step();
+        assert_eq!(seen.take(), [3, 4, 5]);
+    });
+}
+
+#[test]
+fn for_each_and_next_agree_when_rows_have_moved_or_gone() {
+    fn disturb(all: Query<(Entity, &Value)>, mut commands: Commands) {
+        for (entity, value) in &all {
+            match value.0 % 7 {
+                2 => commands.entity(entity).despawn(),
+                5 => _ = commands.entity(entity).insert(Tag),
+                _ => {}
+            }
+        }
+    }
+
+    on_both_paths(|game| {
+        let (seen, list) = List::pair();
+        let read = move |new: Initializing<&Value>| {
+            let (mut stepped, mut folded) = (Vec::new(), Vec::new());
+            for value in &new {
+                stepped.push(value.0);
+            }
+            new.iter().for_each(|value| folded.push(value.0));
+            list.extend([stepped, folded]);
+        };
+        game.add_systems(InitializeSystemGroup, (disturb, read).chain());
+        (0..50).for_each(|value| _ = game.spawn(Value(value)));
+        game.step();
+        let wanted: Vec<_> = (0..50).filter(|value| value % 7 != 2).collect();
+        assert_eq!(seen.take(), [wanted.clone(), wanted]);
+    });
+}

@@ -123,3 +123,57 @@ fn what_a_pass_queues_on_the_world_itself_is_served_in_that_frame_too() {
         assert_eq!(game.born().len(), 2);
     });
 }
+
+#[test]
+fn what_the_pass_for_a_load_spawns_or_marks_is_served_before_gameplay() {
+    for marks in [false, true] {
+        on_both_paths(|game| {
+            let enter = move |mut commands: Commands| {
+                commands.spawn((Lifecycle::default(), Value(u32::from(!marks))));
+            };
+            let mark = move |mut new: Initializing<&mut DestroyEntity>| {
+                new.iter_mut().for_each(|mut flag| flag.set_enabled(marks));
+            };
+            let (seen, list) = List::pair();
+            let gameplay = move |all: Query<&Value>| list.extend(all.iter().map(|value| value.0));
+            game.add_systems(SceneSystemGroup, enter.run_if(run_once))
+                .add_systems(InitializeSystemGroup, (count_down, mark))
+                .add_systems(Update, gameplay);
+            game.step();
+            let wanted: &[u32] = if marks { &[] } else { &[1, 0] };
+            assert_eq!(seen.take(), wanted);
+        });
+    }
+}
+
+#[test]
+fn a_mark_from_gameplay_waits_for_the_next_frame_though_a_phase_plays_after_it() {
+    struct Later;
+    impl Phase for Later {}
+
+    on_both_paths(|game| {
+        let entity = game.spawn(());
+        let mark_and_spawn = move |mut buffer: PhaseCommands<Later>| {
+            buffer.destroy(entity);
+            buffer.spawn(Lifecycle::default());
+        };
+        game.add_phase::<Later>(LateUpdate)
+            .add_systems(Update, mark_and_spawn.run_if(run_once));
+        assert_eq!((game.step().born().len(), game.died()), (2, vec![]));
+        assert_eq!(game.step().died(), [entity]);
+    });
+}
+
+#[test]
+fn a_mark_that_the_last_round_leaves_counts_as_hitting_the_limit() {
+    on_both_paths(|game| {
+        let [first, second] = [(); 2].map(|()| game.spawn(()));
+        game.step().settings().max_rounds = 1;
+        let mark = move |mut buffer: DestroyCommands| buffer.destroy(second);
+        game.add_systems(DestroySystemGroup, mark.run_if(run_once));
+        assert_eq!(game.mark(first).step().died(), [first]);
+        assert_eq!(game.stats().round_limit_hits, 1);
+        assert_eq!(game.step().died(), [second]);
+        assert_eq!(game.stats().round_limit_hits, 1);
+    });
+}

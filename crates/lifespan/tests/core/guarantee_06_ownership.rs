@@ -238,3 +238,27 @@ fn members_of_a_registered_type_go_in_linear_time() {
         assert!(STEPS.swap(0, Ordering::Relaxed) <= 1000);
     });
 }
+
+#[test]
+fn an_owner_that_shares_its_table_with_others_takes_its_members_along() {
+    #[derive(Component)]
+    #[component(storage = "SparseSet")]
+    #[relationship(relationship_target = Carries)]
+    struct CarriedBy(Entity);
+
+    #[derive(Component)]
+    #[component(storage = "SparseSet")]
+    #[relationship_target(relationship = CarriedBy, linked_spawn)]
+    struct Carries(Vec<Entity>);
+
+    on_both_paths(|game| {
+        let [bystander, owner, late_owner, late] = [(); 4].map(|()| game.spawn(()));
+        let member = game.spawn(CarriedBy(owner));
+        let pick_up = move |mut buffer: DestroyCommands| buffer.insert(late, CarriedBy(late_owner));
+        game.step().mark(owner).step();
+        assert_eq!(game.died(), [owner, member]);
+        game.add_systems(DestroySystemGroup, pick_up.run_if(run_once));
+        assert_eq!(game.mark(late_owner).step().died(), [late_owner, late]);
+        assert!(game.exists(bystander));
+    });
+}

@@ -87,3 +87,14 @@ fn rounds_or_shutdown_from_inside_a_round() {
         assert_says(&errors[1], &["inside a round", "write `AppExit`"]);
     });
 }
+
+#[test]
+fn a_pass_query_that_conflicts_with_itself_leaves_hidden_entities_hidden() {
+    on_both_paths(|game| {
+        let entity = game.spawn(Value(1));
+        game.hide(entity);
+        let conflicting = |_: Initializing<(&mut Value, &Value)>| {};
+        assert_says(&panic_message(|| game.run(conflicting)), &["conflicts"]);
+        assert!(game.values().is_empty());
+    });
+}

@@ -177,3 +177,17 @@ fn queues_stay_bounded_and_timers_stand_still_for_1000_paused_frames() {
         });
     }
 }
+
+#[test]
+fn a_phase_in_a_gameplay_stage_plays_in_a_full_pause() {
+    struct Later;
+    impl Phase for Later {}
+
+    on_both_paths(|game| {
+        let record = |mut buffer: PhaseCommands<Later>| _ = buffer.spawn(Value(1));
+        game.add_phase::<Later>(LateUpdate)
+            .add_systems(Update, record);
+        game.pause().hold("menu", PauseMode::Full);
+        assert_eq!(game.step().values(), [1]);
+    });
+}

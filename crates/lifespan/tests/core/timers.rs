@@ -194,3 +194,28 @@ fn timers_are_as_accurate_as_the_docs_say() {
     game.run(|mut timers: Countdowns<Fuse>| timers.tick(TICK));
     assert!(left(&game, at) < limit && left(&game, above) == limit.next_up());
 }
+
+#[test]
+fn enough_timers_for_threads_expire_each_in_its_own_row() {
+    const ROWS: u32 = 270_000;
+    let is_due = |row: u32| row % 65_537 == 1 || row == ROWS - 1;
+    let fuse = move |row| Fuse(if is_due(row) { 0.0 } else { 100.0 });
+
+    let mut game = Game::new(false);
+    bevy_tasks::ComputeTaskPool::get_or_init(|| {
+        bevy_tasks::TaskPoolBuilder::new().num_threads(2).build()
+    });
+    let world = game.world_mut();
+    let mut all: Vec<_> = world.spawn_batch((0..ROWS).map(fuse)).collect();
+    all.extend(world.spawn_batch((0..ROWS).map(|row| (fuse(row + 3), Tag))));
+    let rows = (0..ROWS).chain(3..ROWS + 3);
+    let due = all.iter().zip(rows).filter(|&(_, row)| is_due(row));
+    let due: Vec<_> = due.map(|(&entity, _)| entity).collect();
+
+    let (counted, list) = List::pair();
+    game.add_systems(Update, move |fuses: Query<&Fuse, Changed<Fuse>>| {
+        list.push(fuses.iter().filter(|fuse| fuse.0 < 100.0).count());
+    });
+    assert_eq!(game.step().step().died(), due);
+    assert_eq!(counted.take(), [all.len(), all.len() - due.len()]);
+}

@@ -191,7 +191,12 @@ impl Model {
                 }
             }
         }
+        let unborn = self.select(|facts| facts.is_unborn);
         self.initialize();
+        let any_born = unborn.iter().any(|id| !self.things[id].is_unborn);
+        if any_born && self.things.values().any(|facts| facts.mark.is_some()) {
+            self.rounds(None);
+        }
         if self.pauses.is_empty() {
             for facts in self.things.values_mut().filter(|facts| !facts.is_hidden) {
                 facts.fuse = facts.fuse.map(|frames| frames.saturating_sub(1));

@@ -57,3 +57,23 @@ fn a_required_load_that_holds_the_pause_is_named() {
     game.hold_load(level).step_frames(2);
     cause(&mut game, level, |c| matches!(c, Cause::PauseHeld { .. }));
 }
+
+#[test]
+fn a_subscene_for_another_role_is_explained() {
+    let mut game = Harness::default();
+    let scene = SubScene::new(SceneSource::code(|_| Ok(())))
+        .load_at_start()
+        .for_roles([WorldRole::Server]);
+    let scene = game.world_mut().spawn(scene).id();
+    let explanation = game.step_frames(2).world().explain(scene);
+    let is_the_role = |cause: &Cause| {
+        matches!(
+            cause,
+            Cause::LoadForOtherRoles {
+                role: WorldRole::Game,
+                ..
+            }
+        )
+    };
+    assert!(explanation.causes().any(is_the_role), "{explanation}");
+}
