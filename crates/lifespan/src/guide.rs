@@ -27,6 +27,9 @@ pub mod inspect {}
 #[doc = include_str!("../docs/troubleshooting.md")]
 pub mod troubleshooting {}
 
+#[doc = include_str!("../docs/coming-from.md")]
+pub mod coming_from {}
+
 #[doc = include_str!("../docs/subscenes.md")]
 pub mod subscenes {}
 

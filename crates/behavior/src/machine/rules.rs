@@ -1,7 +1,7 @@
 //! What an element waits for.
 
 use bevy_ecs::prelude::*;
-use bevy_lifespan_core::IgnorePause;
+use bevy_lifespan_core::{IgnorePause, internal::is_fully_paused};
 
 use crate::{
     behavior::Kind,
@@ -11,7 +11,6 @@ use crate::{
     hierarchy::{Lineages, entities_with, is_unborn, scene_of},
     hold::HoldReason,
 };
-use bevy_lifespan_core::internal::is_fully_paused;
 
 /// Judges elements by the world as it is. It is stale once users' code has run.
 pub(super) struct Rules<'w> {
