@@ -34,7 +34,8 @@ pub(super) struct Segment {
 impl Segment {
     /// Its key and then its number, as one integer, so that comparing two takes no branch.
     pub fn rank(&self) -> u128 {
-        self.key.map_or(0, |key| key.rank() + 1) << u32::BITS | u128::from(self.number)
+        // No key has rank 0: the bits of a negative one begin with a one.
+        self.key.map_or(0, SortKey::rank) << u32::BITS | u128::from(self.number)
     }
 }
 

@@ -1,5 +1,7 @@
 use bevy_ecs::batching::BatchingStrategy;
 
+use bevy_ecs::system::SystemState;
+
 use crate::support::*;
 
 #[test]
@@ -284,5 +286,47 @@ fn for_each_and_next_agree_when_rows_have_moved_or_gone() {
         game.step();
         let wanted: Vec<_> = (0..50).filter(|value| value % 7 != 2).collect();
         assert_eq!(seen.take(), [wanted.clone(), wanted]);
+    });
+}
+
+#[test]
+fn an_entity_that_starts_to_match_in_a_pass_is_seen_in_every_frame() {
+    fn by_command(new: Initializing<Entity>, mut commands: Commands) {
+        new.iter()
+            .for_each(|entity| _ = commands.entity(entity).insert(Tag));
+    }
+    fn directly(world: &mut World, new: &mut SystemState<Initializing<Entity>>) {
+        let new: Vec<_> = new.get(world).unwrap().iter().collect();
+        world.insert_batch(new.into_iter().map(|entity| (entity, Tag)));
+    }
+
+    for is_exclusive in [false, true] {
+        on_both_paths(|game| {
+            let (seen, list) = List::pair();
+            let read = move |new: Initializing<Entity, With<Tag>>| list.extend(&new);
+            if is_exclusive {
+                game.add_systems(InitializeSystemGroup, (directly, read).chain());
+            } else {
+                game.add_systems(InitializeSystemGroup, (by_command, read).chain());
+            }
+            for _ in 0..2 {
+                let entity = game.spawn(());
+                game.step();
+                assert_eq!(seen.take(), [entity]);
+            }
+        });
+    }
+}
+
+#[test]
+fn the_size_hint_of_a_pass_allows_for_its_filter() {
+    on_both_paths(|game| {
+        let (seen, list) = List::pair();
+        let hint = move |new: Initializing<(), With<Tag>>| list.push(new.iter().size_hint());
+        game.add_systems(InitializeSystemGroup, hint);
+        game.spawn(());
+        game.spawn(());
+        game.step();
+        assert_eq!(seen.take(), [(0, Some(2))]);
     });
 }

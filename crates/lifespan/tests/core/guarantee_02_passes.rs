@@ -177,3 +177,35 @@ fn a_mark_that_the_last_round_leaves_counts_as_hitting_the_limit() {
         assert_eq!(game.stats().round_limit_hits, 1);
     });
 }
+
+#[test]
+fn rounds_stop_at_the_first_that_has_nothing_to_do() {
+    on_both_paths(|game| {
+        // A watch reads its entities once in each round.
+        let (reads, list) = List::pair();
+        let count_reads = Watch::<&Tag>::new().when(move |_| {
+            list.push(());
+            false
+        });
+        game.world_mut().watch(count_reads);
+        game.spawn(Tag);
+        assert_eq!(game.step().step().stats().rounds, 1);
+        reads.take();
+        game.world_mut().run_rounds();
+        assert_eq!((reads.take().len(), game.stats().rounds), (1, 1));
+    });
+}
+
+#[test]
+fn a_round_in_which_a_load_begins_and_an_entity_dies_is_not_the_last() {
+    on_both_paths(|game| {
+        let [first, second] = [(); 2].map(|()| game.spawn(()));
+        let scene = game.spawn_plain(SubScene::new(SceneSource::code(|_| Ok(()))));
+        let mark = move |mut buffer: DestroyCommands| buffer.destroy(second);
+        game.step()
+            .add_systems(DestroySystemGroup, mark.run_if(run_once));
+        game.get_mut::<LoadSubScene>(scene).enable();
+        game.mark(first).world_mut().run_rounds();
+        assert_eq!(game.died(), [first, second]);
+    });
+}

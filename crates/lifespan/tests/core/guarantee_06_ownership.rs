@@ -230,9 +230,12 @@ fn members_of_a_registered_type_go_in_linear_time() {
     struct Crew(CountingList);
 
     on_both_paths(|game| {
-        game.register_ownership::<Crew>();
         let ship = game.spawn(());
         let crew: Vec<_> = (0..1000).map(|_| game.spawn(CrewOf(ship))).collect();
+        // It may be registered late, when a destroy step has seen these archetypes.
+        let bystander = game.spawn(());
+        game.step().mark(bystander).step().died();
+        game.register_ownership::<Crew>();
         crew[..500].iter().for_each(|&member| _ = game.mark(member));
         assert_eq!(game.step().mark(ship).step().died().len(), 1001);
         assert!(STEPS.swap(0, Ordering::Relaxed) <= 1000);

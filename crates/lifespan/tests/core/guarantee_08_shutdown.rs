@@ -120,3 +120,21 @@ fn one_that_is_born_in_the_last_round_still_dies_through_the_group() {
         assert_eq!((born.len(), game.died()), (1, born));
     });
 }
+
+#[test]
+fn an_entity_that_was_marked_before_shutdown_keeps_its_reason() {
+    on_both_paths(|game| {
+        let entity = game.spawn(());
+        game.step().mark(entity).world_mut().shut_down();
+        assert_eq!(game.deaths(), [(entity, DestroyReason::Request, entity)]);
+    });
+}
+
+#[test]
+fn what_a_buffer_still_holds_in_an_empty_world_is_born_and_dies() {
+    on_both_paths(|game| {
+        game.run(|mut buffer: EndInitializeCommands| _ = buffer.spawn(Lifecycle::default()));
+        game.world_mut().shut_down();
+        assert_eq!((game.born().len(), game.died().len()), (1, 1));
+    });
+}

@@ -155,3 +155,15 @@ fn a_destroy_system_can_turn_a_death_into_a_disposal() {
         assert_eq!(seen.take(), [1]);
     });
 }
+
+#[test]
+fn a_cancelled_disposal_releases_nothing_when_another_entity_dies() {
+    on_both_paths(|game| {
+        let (seen, list) = List::pair();
+        game.add_disposer(move |value: Value, _: &mut World| list.push(value));
+        let [spared, other] = [0, 1].map(|value| game.spawn(Value(value)));
+        game.entity(spared).dispose();
+        game.cancel(spared).mark(other).step();
+        assert_eq!((game.values(), seen.take()), (vec![0], vec![]));
+    });
+}

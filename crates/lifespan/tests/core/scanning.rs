@@ -93,3 +93,20 @@ fn every_row_of_a_table_is_read() {
         assert_eq!((game.step().born(), game.died()), (all, edges.to_vec()));
     });
 }
+
+#[test]
+fn the_audit_reaches_the_end_of_a_large_table() {
+    on_both_paths(|game| {
+        let all = game
+            .world_mut()
+            .spawn_batch(vec![Lifecycle::default(); 10_000]);
+        let last = all.last().unwrap();
+        game.step().step();
+        (game
+            .get_mut::<DestroyEntity>(last)
+            .bypass_change_detection())
+        .enable();
+        game.step_frames(4);
+        assert_eq!(game.died(), [last]);
+    });
+}

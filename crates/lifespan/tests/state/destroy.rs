@@ -188,3 +188,18 @@ fn an_app_that_is_updated_without_being_finished_follows_its_states() {
 fn a_missing_plugin_is_named() {
     World::new().spawn(DestroyOnExit(Screen::Menu));
 }
+
+#[test]
+fn on_a_client_a_local_entity_that_the_round_limit_put_off_still_ends() {
+    let mut game = game();
+    game.insert_resource(WorldRole::Client)
+        .insert_resource(LifecycleSettings::default().with_max_rounds(1));
+    let button = (named("button"), DestroyOnExit(Screen::Menu));
+    let button = game.world_mut().spawn(button).id();
+    // It must be initialized again before it can die, and no round is left for that.
+    let renew = move |mut buffer: EndInitializeCommands| buffer.enable::<InitializeEntity>(button);
+    game.step().add_systems(OnExit(Screen::Menu), renew);
+    let mut log = go_to(&mut game, Screen::Playing);
+    log.extend(take_log(game.step()));
+    assert_eq!(log, ["button born", "button died: scene unload"]);
+}

@@ -5,6 +5,7 @@ use std::{
     sync::atomic::{AtomicUsize, Ordering},
 };
 
+use bevy_app::App;
 use bevy_lifespan::{Harness, TracePlugin, assert_same_on_threads, prelude::*};
 
 use crate::support::*;
@@ -65,5 +66,32 @@ fn a_thousand_cycles_leave_nothing_however_they_end() {
         );
         assert_eq!((game.population(), game.pause()), (population, None));
         game.assert_no_leaks(&checkpoint);
+    });
+}
+
+#[test]
+fn the_work_lists_of_a_burst_are_given_back() {
+    const BURST: usize = 20_000;
+
+    assert_same_on_threads([1, 2], |_| {
+        let mut game = App::new();
+        game.add_plugins(LifecyclePlugins);
+        let settle = |game: &mut App| (0..3).for_each(|_| game.update());
+        // Bevy keeps the room that the rows, their ids and the records of their removal have taken.
+        for _ in 0..2 {
+            let world = game.world_mut();
+            let all: Vec<_> = (world.spawn_batch(vec![Lifecycle::default(); 2 * BURST])).collect();
+            all.into_iter().for_each(|entity| _ = world.despawn(entity));
+            settle(&mut game);
+        }
+        let bytes = LIVE_BYTES.load(Ordering::Relaxed);
+        let mut marked = DestroyEntity::default();
+        marked.enable();
+        (game.world_mut()).spawn_batch(vec![(InitializeEntity::default(), marked); BURST]);
+        settle(&mut game);
+        let deaths = game.world().resource::<LifecycleStats>().deaths;
+        let grown = LIVE_BYTES.load(Ordering::Relaxed).saturating_sub(bytes);
+        assert_eq!(deaths, BURST as u64);
+        assert!(grown < 8 * BURST, "the heap has grown by {grown} bytes");
     });
 }
