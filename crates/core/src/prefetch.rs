@@ -108,8 +108,9 @@ fn row(world: &World, at: Located) {
     }
 }
 
+/// Asks for the memory at `address`, which need not be valid.
 #[inline]
-fn line<T>(address: *const T) {
+pub(crate) fn line<T>(address: *const T) {
     #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
     // SAFETY: the target has SSE, and a prefetch never faults.
     unsafe {

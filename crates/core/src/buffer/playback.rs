@@ -2,7 +2,7 @@ use core::panic::AssertUnwindSafe;
 
 use bevy_ecs::prelude::*;
 
-use super::{PhaseWriter, Placeholders, Target, placeholder::TargetKind};
+use super::{PhaseWriter, Placeholders, Target, placeholder::TargetKind, writer::Step};
 use crate::{
     contain::report,
     prefetch::{self, BLOCK},
@@ -50,7 +50,12 @@ impl<'w> Playback<'w> {
         order.sort_unstable_by_key(|&(rank, ..)| rank);
         let mut last_key = None;
         for block in order.chunks(BLOCK) {
-            // The order of the keys is seldom that of the rows.
+            // The order of the keys is seldom that of the recording, or of the rows.
+            for step in [Step::Segment, Step::Op, Step::Command] {
+                for &(_, writer, segment) in block {
+                    writers[writer as usize].prefetch(segment as usize, step);
+                }
+            }
             let moved = block.iter().filter_map(|&(_, writer, segment)| {
                 writers[writer as usize].segments[segment as usize].moves
             });

@@ -6,7 +6,7 @@ use bevy_platform::cell::SyncCell;
 use super::{
     Placeholder, Placeholders, SortKey, Target, placeholder::TargetKind, playback::Playback,
 };
-use crate::enableable::Enableable;
+use crate::{enableable::Enableable, prefetch};
 
 /// Records commands for a phase buffer. They take effect when the buffer plays.
 ///
@@ -45,8 +45,18 @@ struct Op {
     index: u32,
 }
 
+/// See [`PhaseWriter::prefetch`].
+#[derive(Clone, Copy)]
+pub(super) enum Step {
+    Segment,
+    Op,
+    Command,
+}
+
 trait Lane: Any + Send {
     fn play(&mut self, index: usize, playback: &mut Playback);
+
+    fn prefetch(&self, index: usize);
 }
 
 impl<C: FnOnce(&mut Playback) + Send + 'static> Lane for Vec<Option<C>> {
@@ -54,6 +64,12 @@ impl<C: FnOnce(&mut Playback) + Send + 'static> Lane for Vec<Option<C>> {
         if let Some(command) = self[index].take() {
             command(playback);
         }
+    }
+
+    fn prefetch(&self, index: usize) {
+        let command = self.as_ptr().wrapping_add(index);
+        prefetch::line(command);
+        prefetch::line(command.wrapping_add(1).wrapping_byte_sub(1));
     }
 }
 
@@ -255,6 +271,28 @@ impl PhaseWriter {
             moves: None,
         });
         self.spawns_in_segment = 0;
+    }
+
+    /// The three steps that lead to a segment's first command. Each needs the memory that the one
+    /// before has asked for, so a block of segments takes one step at a time.
+    pub(super) fn prefetch(&mut self, segment: usize, step: Step) {
+        let first_op = || self.segments[segment].first_op as usize;
+        match step {
+            Step::Segment => {
+                let segment = self.segments.as_ptr().wrapping_add(segment);
+                // The next one tells where this one ends.
+                prefetch::line(segment);
+                prefetch::line(segment.wrapping_add(1));
+            }
+            Step::Op => prefetch::line(self.ops.as_ptr().wrapping_add(first_op())),
+            Step::Command => {
+                if let Some(op) = self.ops.get(first_op()) {
+                    self.lanes.get()[op.lane as usize]
+                        .1
+                        .prefetch(op.index as usize);
+                }
+            }
+        }
     }
 
     pub(super) fn play_segment(&mut self, segment: usize, playback: &mut Playback) {
