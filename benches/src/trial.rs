@@ -140,6 +140,15 @@ fn run(system: &mut Option<BoxedSystem>, app: &mut App) -> bool {
     true
 }
 
+/// Despawns every entity with a `T`. In Bevy 0.20.1 `despawn_all` does not free the ids, so each
+/// step after it would also time the growth of the table of entities.
+pub fn despawn_each<T: Component>(world: &mut World) {
+    let all: Vec<_> = (world.query_filtered::<Entity, With<T>>().iter(world)).collect();
+    for entity in all.into_iter().rev() {
+        world.despawn(entity);
+    }
+}
+
 /// Adds up `value` over every `T`.
 pub fn sum<T: Component>(app: &mut App, value: impl Fn(&T) -> u64) -> u64 {
     let world = app.world_mut();

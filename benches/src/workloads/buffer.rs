@@ -11,7 +11,7 @@ use super::{
 use crate::{
     measure::Plan,
     target::Bound,
-    trial::{Trial, lifecycle_app, plain_app, sum},
+    trial::{Trial, despawn_each, lifecycle_app, plain_app, sum},
 };
 
 pub fn workload() -> Workload {
@@ -33,7 +33,7 @@ pub fn workload() -> Workload {
 fn trial(app: App, entities: usize) -> Trial {
     Trial::new(app)
         .reset(move |world: &mut World| {
-            world.despawn_all::<With<Health>>();
+            despawn_each::<Health>(world);
             world.spawn_batch((0..entities).map(body));
         })
         .checksum(|app| total_health(app) + sum(app, |_: &Fuse| 3) + sum(app, |_: &Velocity| 5))

@@ -23,7 +23,7 @@ use crate::{
     trial::{FRAME, Trial},
 };
 
-/// The ways to write a lifecycle in plain Bevy.
+/// The ways to write a lifecycle in plain Bevy. `bevy-freeing` is a slower `bevy-sparse`.
 pub const BEVY: &[&str] = &["bevy-table", "bevy-sparse", "bevy-observers"];
 
 /// The archetypes.
@@ -80,12 +80,17 @@ fn workload(name: &'static str, live: usize, lifetime: usize, [bevy, flecs]: [f6
             "bevy-sparse",
             subject(markers::app::<SparseMarker<0>, SparseMarker<1>>),
         )
+        .subject(
+            "bevy-freeing",
+            subject(markers::freeing_app::<SparseMarker<0>, SparseMarker<1>>),
+        )
         .subject("bevy-observers", subject(observers::app));
     #[cfg(feature = "flecs")]
     let workload = workload.subject("flecs", subject(flecs::app));
     workload
         .subject("floor", move |live| steady(floor::app(), live, lifetime))
         .target(BEVY, Bound::Faster(bevy))
+        .target(&["bevy-freeing"], Bound::Faster(bevy))
         .target(&["flecs"], Bound::Faster(flecs))
         .target(&["floor"], Bound::Aim(1.25))
 }

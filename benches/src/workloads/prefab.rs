@@ -11,7 +11,7 @@ use super::{
 use crate::{
     measure::Plan,
     target::Bound,
-    trial::{Trial, lifecycle_app, plain_app},
+    trial::{Trial, despawn_each, lifecycle_app, plain_app},
 };
 
 #[derive(Component, Clone)]
@@ -64,5 +64,5 @@ fn bevy(instances: usize) -> Trial {
 }
 
 fn emptied(app: App) -> Trial {
-    Trial::new(app).reset(|world: &mut World| world.despawn_all::<With<Health>>())
+    Trial::new(app).reset(despawn_each::<Health>)
 }

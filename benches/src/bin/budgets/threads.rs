@@ -5,7 +5,7 @@ use std::{error::Error, process::Command};
 use benches::{
     budget::{Budget, Limit},
     measure::{Plan, Subject, measure, median},
-    trial::{Trial, lifecycle_app},
+    trial::{Trial, despawn_each, lifecycle_app},
     workloads::components::{Health, body},
 };
 use bevy_ecs::prelude::*;
@@ -42,7 +42,7 @@ pub fn time_in_this_process(threads: usize) -> f64 {
         let mut app = lifecycle_app();
         app.add_systems(InitializeSystemGroup, initialize);
         Trial::new(app)
-            .reset(|world: &mut World| world.despawn_all::<With<Health>>())
+            .reset(despawn_each::<Health>)
             .act(move |mut buffer: InstantiateCommands| {
                 buffer.spawn_batch((0..entities).map(|n| (body(n), Lifecycle::default())));
             })

@@ -5,11 +5,28 @@ use bevy_ecs::prelude::*;
 use bevy_time::Time;
 
 use super::{Fuse, Health, Tally, Waves, eight, spawn_wave};
-use crate::trial::plain_app;
+use crate::trial::{despawn_each, plain_app};
 
+/// The fastest way. In Bevy 0.20.1 `despawn_all` never frees the ids, so the world grows for ever,
+/// and the entities of one wave have neighbouring ids, which makes looking them up cheap.
 pub fn app<New: Component + Copy + Default, Dying: Component + Default>() -> App {
+    ending_with::<New, Dying, _>(|mut commands: Commands| commands.despawn_all::<With<Dying>>())
+}
+
+/// The fastest way that frees the ids, as every other subject does.
+pub fn freeing_app<New: Component + Copy + Default, Dying: Component + Default>() -> App {
+    ending_with::<New, Dying, _>(|mut commands: Commands| commands.queue(despawn_each::<Dying>))
+}
+
+fn ending_with<New: Component + Copy + Default, Dying: Component + Default, M>(
+    despawn: impl IntoSystem<(), (), M>,
+) -> App {
     let mut app = plain_app();
-    let deaths = (tick::<Dying>, eight!(clean_up, Dying), despawn::<Dying>);
+    let deaths = (
+        tick::<Dying>,
+        eight!(clean_up, Dying),
+        IntoSystem::into_system(despawn),
+    );
     let births = (spawn::<New>, eight!(initialize, New), unmark::<New>);
     app.init_resource::<Tally>()
         .add_systems(Update, (deaths.chain(), births.chain()).chain());
@@ -48,10 +65,6 @@ fn clean_up<const N: u32, Dying: Component>(
     tally.0 += dying.iter().map(|h| u64::from(h.0 + N)).sum::<u64>();
 }
 
-fn despawn<Dying: Component>(mut commands: Commands) {
-    commands.despawn_all::<With<Dying>>();
-}
-
 fn spawn<New: Component + Copy + Default>(mut commands: Commands, mut waves: ResMut<Waves>) {
     spawn_wave!(commands, waves, New::default());
 }
@@ -68,4 +81,24 @@ pub fn unmark<M: Component>(marked: Query<Entity, With<M>>, mut commands: Comman
             world.entity_mut(entity).remove::<M>();
         }
     });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// When this fails, the two ways to end entities can become one, and the docs need no caveat.
+    #[test]
+    fn despawn_all_does_not_free_ids() {
+        let ids_after = |despawn: fn(&mut World)| {
+            let mut world = World::new();
+            for _ in 0..20 {
+                world.spawn_batch([Health(0); 1000]);
+                despawn(&mut world);
+            }
+            world.entities().len()
+        };
+        assert!(ids_after(World::despawn_all::<With<Health>>) >= 20_000);
+        assert!(ids_after(despawn_each::<Health>) < 5_000);
+    }
 }
