@@ -105,6 +105,27 @@ fn parallel_iteration_visits_each_entity_once() {
 }
 
 #[test]
+fn a_parallel_pass_is_shared_among_the_threads() {
+    bevy_lifespan::assert_same_on_threads([1, 3], |witness| {
+        let mut game = Game::new(false);
+        let count_up = move |mut new: Initializing<&mut Value>| {
+            new.par_iter_mut().for_each(|mut value| {
+                witness.note();
+                value.0 += 1;
+            });
+        };
+        game.add_systems(InitializeSystemGroup, count_up);
+        for n in 0..100 {
+            let entity = game.spawn(Value(n));
+            if n % 3 == 0 {
+                game.entity(entity).insert(Tag);
+            }
+        }
+        assert_same(game.step().values(), 1..=100);
+    });
+}
+
+#[test]
 fn a_pass_reads_only_its_own_rows() {
     static READS: core::sync::atomic::AtomicUsize = core::sync::atomic::AtomicUsize::new(0);
     #[derive(Component)]

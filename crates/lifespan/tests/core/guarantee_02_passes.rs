@@ -209,3 +209,18 @@ fn a_round_in_which_a_load_begins_and_an_entity_dies_is_not_the_last() {
         assert_eq!(game.died(), [first, second]);
     });
 }
+
+#[test]
+fn a_destroy_command_that_the_last_round_leaves_counts_as_hitting_the_limit() {
+    on_both_paths(|game| {
+        let entity = game.spawn(Tag);
+        game.step().settings().max_rounds = 1;
+        // It runs in the despawn, when the buffer has played.
+        game.add_observer(|_: On<Despawn<Tag>>, mut buffer: DestroyCommands| {
+            buffer.spawn(Value(1));
+        });
+        assert!(game.mark(entity).step().values().is_empty());
+        assert_eq!(game.stats().round_limit_hits, 1);
+        assert_eq!(game.step().values(), [1]);
+    });
+}

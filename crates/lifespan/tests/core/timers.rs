@@ -201,21 +201,20 @@ fn enough_timers_for_threads_expire_each_in_its_own_row() {
     let is_due = |row: u32| row % 65_537 == 1 || row == ROWS - 1;
     let fuse = move |row| Fuse(if is_due(row) { 0.0 } else { 100.0 });
 
-    let mut game = Game::new(false);
-    bevy_tasks::ComputeTaskPool::get_or_init(|| {
-        bevy_tasks::TaskPoolBuilder::new().num_threads(2).build()
-    });
-    let world = game.world_mut();
-    let mut all: Vec<_> = world.spawn_batch((0..ROWS).map(fuse)).collect();
-    all.extend(world.spawn_batch((0..ROWS).map(|row| (fuse(row + 3), Tag))));
-    let rows = (0..ROWS).chain(3..ROWS + 3);
-    let due = all.iter().zip(rows).filter(|&(_, row)| is_due(row));
-    let due: Vec<_> = due.map(|(&entity, _)| entity).collect();
+    bevy_lifespan::assert_same_on_threads([1, 2], |_| {
+        let mut game = Game::new(false);
+        let world = game.world_mut();
+        let mut all: Vec<_> = world.spawn_batch((0..ROWS).map(fuse)).collect();
+        all.extend(world.spawn_batch((0..ROWS).map(|row| (fuse(row + 3), Tag))));
+        let rows = (0..ROWS).chain(3..ROWS + 3);
+        let due = all.iter().zip(rows).filter(|&(_, row)| is_due(row));
+        let due: Vec<_> = due.map(|(&entity, _)| entity).collect();
 
-    let (counted, list) = List::pair();
-    game.add_systems(Update, move |fuses: Query<&Fuse, Changed<Fuse>>| {
-        list.push(fuses.iter().filter(|fuse| fuse.0 < 100.0).count());
+        let (counted, list) = List::pair();
+        game.add_systems(Update, move |fuses: Query<&Fuse, Changed<Fuse>>| {
+            list.push(fuses.iter().filter(|fuse| fuse.0 < 100.0).count());
+        });
+        assert_eq!(game.step().step().died(), due);
+        assert_eq!(counted.take(), [all.len(), all.len() - due.len()]);
     });
-    assert_eq!(game.step().step().died(), due);
-    assert_eq!(counted.take(), [all.len(), all.len() - due.len()]);
 }
