@@ -15,9 +15,10 @@ const GAP: f64 = 9.0;
 /// The powers of ten at the ends of the axis.
 const DECADES: core::ops::RangeInclusive<i32> = -1..=3;
 
-/// What a peer's name starts with, its label, and its colour.
-const SERIES: [(&str, &str, &str); 3] = [
+/// What a peer's name starts with, its label, and its colour. The last that fits counts.
+const SERIES: [(&str, &str, &str); 4] = [
     ("bevy", "the fastest plain Bevy", "#2a6fbb"),
+    ("bevy-freeing", "Bevy markers that free ids", "#8fbbe8"),
     ("flecs", "flecs", "#d9822b"),
     ("floor", "the floor: no lifecycle", "#8c939c"),
 ];
@@ -33,7 +34,7 @@ pub fn draw(ratios: &[Ratio]) -> String {
             &workload[0].ours.workload,
         ));
         for ratio in workload {
-            let series = SERIES.iter().find(|s| ratio.peer.subject.starts_with(s.0));
+            let series = SERIES.iter().rfind(|s| ratio.peer.subject.starts_with(s.0));
             if let Some(&(.., colour)) = series {
                 bars.extend(bar(ratio, y, colour));
                 y += BAR;
