@@ -20,7 +20,7 @@ use super::{
     sync_points::replace_edges,
 };
 
-/// The build pass that serves [`Priority`] and ranks systems for the phase buffers.
+/// The build pass that serves [`Priority`](super::Priority) and ranks systems for the phase buffers.
 ///
 /// Schedules in [`Schedules`] get it by themselves. Add it only to a [`Schedule`] that you keep
 /// elsewhere: `schedule.add_build_pass(SystemOrderPass::new(&schedule))`.
