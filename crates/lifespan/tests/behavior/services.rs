@@ -100,3 +100,24 @@ fn a_service_comes_up_in_a_full_pause_and_reads_messages() {
     game.world_mut().write_message(Bang);
     assert_eq!(game.step_frames(2).steps(), [&UP[..], &["bang"]].concat());
 }
+
+#[test]
+fn a_service_outlasts_what_clean_up_spawns_at_shutdown() {
+    #[derive(Component)]
+    struct Ship;
+
+    let mut game = game(|app| app.add_behavior::<Hero>().add_service(Audio));
+    let eject = |dying: Destroying<(), With<Ship>>, mut buffer: DestroyCommands| {
+        dying.iter().for_each(|()| _ = buffer.spawn(Hero));
+    };
+    game.add_systems(DestroySystemGroup, eject);
+    game.spawn((Lifecycle::default(), Ship));
+    game.step().calls();
+    game.world_mut().shut_down();
+    let story = [
+        batch(&["Hero"], &UP),
+        batch(&["Hero"], &DOWN),
+        batch(&["Audio"], &DOWN),
+    ];
+    assert_eq!(game.story(), story.join(" "));
+}

@@ -93,3 +93,13 @@ fn elsewhere_a_ghost_dies_like_any_entity() {
         });
     }
 }
+
+#[test]
+fn a_confirmed_kill_keeps_the_reason_of_the_pending_request() {
+    on_both_paths(|game| {
+        game.insert_resource(WorldRole::Client);
+        let ghost = game.spawn((Ghost, Fuse(0.0)));
+        game.step().step().entity(ghost).confirm_removal();
+        assert_eq!(game.step().deaths(), [(ghost, DestroyReason::Timer, ghost)]);
+    });
+}

@@ -88,6 +88,18 @@ fn the_library_agrees_with_the_model() {
     println!("{operations} operations, compared after {frames} frames and shutdowns");
 }
 
+#[test]
+fn a_birth_after_a_restore_lets_its_unload_finish_in_that_frame() {
+    use Operation::{Frame, Load, Restore, Save};
+    let unload = [Load(1, true), Frame, Load(1, false)];
+    let spawn = Operation::Spawn {
+        way: operation::Way::World,
+        kind: operation::Kind::Living,
+        parent: None,
+    };
+    play(false, &[&unload[..], &[spawn, Save, Restore]].concat()).unwrap();
+}
+
 /// Too long a sequence for chance to find soon.
 #[test]
 fn a_save_taken_while_a_restored_subscene_empties() {

@@ -194,7 +194,8 @@ impl Model {
         let unborn = self.select(|facts| facts.is_unborn);
         self.initialize();
         let any_born = unborn.iter().any(|id| !self.things[id].is_unborn);
-        if any_born && self.things.values().any(|facts| facts.mark.is_some()) {
+        let any_marked = self.things.values().any(|facts| facts.mark.is_some());
+        if any_born && (any_marked || !self.unloading.is_empty()) {
             self.rounds(None);
         }
         if self.pauses.is_empty() {
