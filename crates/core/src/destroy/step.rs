@@ -175,24 +175,21 @@ impl Destroyer {
                 }
             }
             world.get_resource_or_init::<LifecycleStats>().deaths += deaths as u64;
-            let prepare = |world: &mut World, pass: &Pass<_>| {
+            let prepare = |world: &mut World| {
                 if any_unmarked && let Ok(mut flags) = self.flags.get_mut(world) {
                     (flags.with_deaths_mut())
                         .for_each(|(mut flag, death)| flag.reason = Some(death.reason));
                 }
-                Hooks::tell(
-                    world,
-                    Happening::PassBegan(GroupKind::Destroy, pass.entities()),
-                );
-            };
-            let finish = |world: &mut World, pass: &Pass<_>| {
-                Hooks::tell(
-                    world,
-                    Happening::PassEnded(GroupKind::Destroy, pass.entities()),
-                );
             };
             let group = DestroySystemGroup.intern();
-            self.slot.run(world, group, &mut self.pass, prepare, finish);
+            self.slot.run(
+                world,
+                GroupKind::Destroy,
+                group,
+                &mut self.pass,
+                prepare,
+                |_| {},
+            );
         }
         self.buffer.play(world) | (deaths > 0)
     }

@@ -4,7 +4,7 @@ use super::{InitializeEntity, InitializeSubSceneEntity, InitializeSystemGroup, I
 use crate::{
     enableable::{Enableable, WithEnabled},
     hidden::{self, ShownEntities},
-    hooks::{GroupKind, Happening, Hooks},
+    hooks::GroupKind,
     located::Located,
     pass::{FlagScan, Pass, PassSlot, recycle},
     pause::{IgnorePause, is_fully_paused},
@@ -127,20 +127,21 @@ impl Initializer {
         let births = self.pass.entities().len();
         if births > 0 {
             world.get_resource_or_init::<LifecycleStats>().births += births as u64;
-            let prepare = |world: &mut World, pass: &Pass<_>| {
-                let began = Happening::PassBegan(GroupKind::Initialize, pass.entities());
-                Hooks::tell(world, began);
-            };
-            let finish = |world: &mut World, pass: &Pass<_>| {
+            let finish = |world: &mut World| {
                 self.spawned.unnoticed(world, |world| {
                     self.loaded
                         .unnoticed(world, |world| clear_flags(&mut self.flags, world));
                 });
-                let ended = Happening::PassEnded(GroupKind::Initialize, pass.entities());
-                Hooks::tell(world, ended);
             };
             let group = InitializeSystemGroup.intern();
-            self.slot.run(world, group, &mut self.pass, prepare, finish);
+            self.slot.run(
+                world,
+                GroupKind::Initialize,
+                group,
+                &mut self.pass,
+                |_| {},
+                finish,
+            );
         }
         self.buffer.play(world) | (births > 0)
     }

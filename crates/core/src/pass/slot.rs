@@ -3,6 +3,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use bevy_ecs::{prelude::*, schedule::InternedScheduleLabel};
 
 use super::{Group, Pass};
+use crate::hooks::{GroupKind, Happening, Hooks};
 
 /// Hands the current pass to systems. A `Res` would conflict with `EntityMut`.
 pub(crate) struct PassSlot<G: Group>(Arc<RwLock<Option<Arc<Pass<G>>>>>);
@@ -38,26 +39,29 @@ impl<G: Group> PassSlot<G> {
             .replace(pass)
     }
 
-    /// Opens `pass` for `prepare`, `schedule` and `finish`, and then empties it.
+    /// Opens `pass` for `prepare`, `schedule` and `finish`, tells the listeners, and then empties it.
     pub fn run(
         &self,
         world: &mut World,
+        kind: GroupKind,
         schedule: InternedScheduleLabel,
         pass: &mut Pass<G>,
-        prepare: impl FnOnce(&mut World, &Pass<G>),
-        finish: impl FnOnce(&mut World, &Pass<G>),
+        prepare: impl FnOnce(&mut World),
+        finish: impl FnOnce(&mut World),
     ) {
         let schedules = world.get_resource::<Schedules>();
         pass.rows.may_move =
             (schedules.and_then(|all| all.get(schedule))).is_some_and(may_move_rows);
         let shared = Arc::new(core::mem::take(pass));
         let empty = self.replace(shared.clone()).unwrap_or_default();
-        prepare(world, &shared);
+        prepare(world);
+        Hooks::tell(world, Happening::PassBegan(kind, shared.entities()));
         // A user may have removed the schedule. The pass then has no systems.
         let _ = world.try_run_schedule(schedule);
         // What a system queued through `DeferredWorld`, which no sync point applies.
         world.flush();
-        finish(world, &shared);
+        finish(world);
+        Hooks::tell(world, Happening::PassEnded(kind, shared.entities()));
         self.replace(empty);
         *pass = Arc::into_inner(shared).unwrap_or_default();
         pass.clear();
