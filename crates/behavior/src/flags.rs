@@ -2,8 +2,8 @@
 
 use core::{fmt, marker::PhantomData};
 
-use bevy_ecs::{change_detection::Tick, prelude::*};
-use bevy_lifespan_core::{Enableable, internal::including_hidden};
+use bevy_ecs::prelude::*;
+use bevy_lifespan_core::Enableable;
 use bevy_reflect::{Reflect, std_traits::ReflectDefault};
 
 use crate::behavior::Behavior;
@@ -140,31 +140,4 @@ impl<T: Behavior> Default for OnDuty<T> {
     fn default() -> Self {
         Self(Duty::Off, PhantomData)
     }
-}
-
-/// Appends the entities whose flag was written since the last call.
-pub(crate) type FlagWrites = Box<dyn FnMut(&mut World, &mut Vec<Entity>) + Send + Sync>;
-
-/// Finds writes to `T`, reading only the tables that have one.
-pub(crate) fn flag_writes<T: Enableable>(world: &mut World) -> FlagWrites {
-    let mut query = including_hidden(world, QueryState::<(Entity, Ref<T>)>::new);
-    let column = world.register_component::<T>();
-    let mut last_scan = world.increment_change_tick();
-    Box::new(move |world, written| {
-        // This ends the tick, or a write later in it would look as old as the scan.
-        let since = core::mem::replace(&mut last_scan, world.increment_change_tick());
-        let is_new = |tick: Tick| tick.is_newer_than(since, last_scan);
-        let tables = (query.query(world).contiguous_iter_inner())
-            .expect("flags are table components, and the query has no default filters");
-        for (entities, flags) in tables {
-            let summary = entities.first().and_then(|&entity| {
-                let table = world.entities().get_spawned(entity).ok()?.table_id;
-                world.storages().tables.get(table)?.get_summary_tick(column)
-            });
-            if summary.is_some_and(|summary| is_new(summary.get())) {
-                let rows = entities.iter().zip(flags.changed_ticks_slice());
-                written.extend(rows.filter_map(|(&entity, &tick)| is_new(tick).then_some(entity)));
-            }
-        }
-    })
 }

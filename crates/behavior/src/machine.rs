@@ -10,13 +10,16 @@ use core::panic::AssertUnwindSafe;
 use bevy_ecs::{entity::EntityHashSet, prelude::*};
 use bevy_lifespan_core::{
     LifecycleStats,
-    internal::{Doomed, GroupKind, Happening, Hooks, Standing, is_fully_paused},
+    internal::{
+        Activity, CleanupStatus, DeathStep, DestroyEntry, FlagWrites, GroupKind, Listener,
+        RoundEvent, RoundStep, Slots, UserCode, flag_writes, is_fully_paused,
+    },
 };
 
 use crate::{
     agenda::{Agenda, Interests},
     element::{Behaviors, Element, Ending},
-    flags::{EditorMode, EntityEnabled, FlagWrites, flag_writes},
+    flags::{EditorMode, EntityEnabled},
     mailbox::Mailbox,
     registry::Registry,
 };
@@ -65,15 +68,16 @@ impl Machine {
             is_looping: false,
         };
         world.insert_resource(IdleMachine(Some(Box::new(machine))));
-        let mut hooks = world.get_resource_or_init::<Hooks>();
-        hooks
-            .after_initialize
-            .push(|world| Mailbox::deliver(world) | Self::with(world, Self::settle));
-        hooks.before_despawn.push(|world, doomed| {
-            Self::with(world, |machine, world| machine.destroy(world, doomed))
+        Slots::fill_round(world, RoundStep::SettleBehaviors, |world, _| {
+            Activity::worked_if(Mailbox::deliver(world) | Self::with(world, Self::settle))
         });
-        hooks.listeners.push(|mut world, happening| {
-            if let Happening::PassEnded(GroupKind::Initialize, born) = happening {
+        Slots::fill_death(world, DeathStep::TearDownBehaviors, |world, doomed| {
+            UserCode::ran_if(Self::with(world, |machine, world| {
+                machine.destroy(world, doomed)
+            }))
+        });
+        Slots::listen(world, Listener::Behaviors, |mut world, event| {
+            if let RoundEvent::PassEnded(GroupKind::Initialize, born) = event {
                 Agenda::note_births(&mut world, born);
             }
         });
@@ -166,10 +170,10 @@ impl Machine {
         !entities.is_empty()
     }
 
-    fn destroy(&mut self, world: &mut World, doomed: &[Doomed]) {
+    fn destroy(&mut self, world: &mut World, doomed: &[DestroyEntry]) {
         // The destroy step initializes latecomers itself. They are owed a whole life too.
-        let is_latecomer = |doomed: &Doomed| {
-            doomed.standing == Standing::Served
+        let is_latecomer = |doomed: &DestroyEntry| {
+            doomed.status == CleanupStatus::CleanedUp
                 && Element::all_of(world, doomed.entity).any(|(_, status)| !status.is_loaded)
         };
         if doomed.iter().any(is_latecomer) {

@@ -1,7 +1,7 @@
 //! Work that needs the world, from places that do not have it.
 
 use bevy_ecs::prelude::*;
-use bevy_lifespan_core::internal::contain;
+use bevy_lifespan_core::internal::catch_and_report;
 use crossbeam_channel::{Receiver, Sender};
 
 pub(crate) type Letter = Box<dyn FnOnce(&mut World) + Send>;
@@ -30,7 +30,7 @@ impl Mailbox {
             return false;
         };
         for letter in letters.try_iter().take(letters.len()) {
-            contain(world, "a behavior's subscription", letter);
+            catch_and_report(world, "a behavior's subscription", letter);
         }
         world.flush();
         true

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bevy_ecs::{component::ComponentId, prelude::*, world::DeferredWorld};
 use bevy_lifespan_core::{
     DestroyEntity, Enableable, IgnorePause, InitializeEntity, InitializeSubSceneEntity,
-    internal::EndsLast,
+    internal::{EndsLast, FlagWrites, flag_writes},
 };
 
 use crate::{
@@ -14,7 +14,7 @@ use crate::{
     behavior::{Behavior, BehaviorType, Kind},
     describe::Description,
     element::{BehaviorState, BehaviorStatus, Behaviors, Element, Ending},
-    flags::{BehaviorEnabled, Duty, EntityEnabled, FlagWrites, OnDuty, flag_writes},
+    flags::{BehaviorEnabled, Duty, EntityEnabled, OnDuty},
     hierarchy::entities_with,
     mailbox::Mailbox,
     stage,

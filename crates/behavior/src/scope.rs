@@ -13,7 +13,7 @@ use bevy_ecs::{
 };
 use bevy_lifespan_core::{
     LifecycleWorldExt, Subscription, Watch,
-    internal::{contain, report},
+    internal::{catch_and_report, report},
 };
 
 use crate::{
@@ -39,7 +39,7 @@ impl Cleanups {
     pub fn run(self, world: &mut World) {
         let cleanups = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
         for cleanup in cleanups.into_iter().rev() {
-            contain(world, "a behavior's clean-up", cleanup);
+            catch_and_report(world, "a behavior's clean-up", cleanup);
         }
     }
 }

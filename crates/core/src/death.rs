@@ -5,7 +5,7 @@ use core::fmt;
 use bevy_ecs::{archetype::ArchetypeId, prelude::*, storage::TableRow};
 use bevy_reflect::Reflect;
 
-use crate::located::Located;
+use crate::storage::EntityRow;
 
 /// Why an entity is destroyed. What it owns dies for the same reason.
 #[derive(Reflect, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -53,7 +53,7 @@ pub struct Death {
 
 /// An entity that the current destroy step removes.
 #[derive(Clone, Copy, Debug)]
-pub struct Doomed {
+pub struct DestroyEntry {
     /// The entity.
     pub entity: Entity,
     /// Why it goes. Not a [`Death`], whose padding would make the list a fifth longer.
@@ -63,25 +63,25 @@ pub struct Doomed {
     /// The dying owner that took it along.
     pub owner: Option<Entity>,
     /// Whether the destroy group sees it.
-    pub standing: Standing,
+    pub status: CleanupStatus,
     pub(crate) archetype: ArchetypeId,
     pub(crate) row: TableRow,
 }
 
-impl Doomed {
+impl DestroyEntry {
     #[inline]
     pub(crate) fn new(
-        at: Located,
+        at: EntityRow,
         death: Death,
         owner: Option<Entity>,
-        standing: Standing,
+        status: CleanupStatus,
     ) -> Self {
         Self {
             entity: at.entity,
             reason: death.reason,
             origin: death.origin,
             owner,
-            standing,
+            status,
             archetype: at.archetype,
             row: at.row,
         }
@@ -96,22 +96,27 @@ impl Doomed {
     }
 
     #[inline]
-    pub(crate) fn located(&self) -> Located {
-        Located {
+    pub(crate) fn row(&self) -> EntityRow {
+        EntityRow {
             entity: self.entity,
             archetype: self.archetype,
             row: self.row,
         }
     }
+
+    #[inline]
+    pub(crate) fn set_row(&mut self, now: EntityRow) {
+        (self.archetype, self.row) = (now.archetype, now.row);
+    }
 }
 
-/// How a [`Doomed`] entity stands with the destroy group.
+/// Whether the destroy group sees the entity of a [`DestroyEntry`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum CleanupStatus {
     /// The group has yet to see it.
     Waiting,
     /// The group has seen it.
-    Served,
+    CleanedUp,
     /// It has no `DestroyEntity`.
     NotParticipating,
     /// It could not be initialized, so neither group sees it.

@@ -1,27 +1,32 @@
 //! The core of `bevy_lifespan`. Games depend on that crate, which re-exports this one.
 
+mod budget;
 mod buffer;
-mod contain;
 mod death;
 mod destroy;
 mod destroy_flag;
+mod driver;
 mod enableable;
+mod errors;
+mod events;
+mod ext;
 mod frame;
-mod hidden;
-mod hooks;
 mod initialize;
-mod located;
-mod membership;
 mod order;
+mod ownership;
 mod pass;
 mod pause;
 mod phases;
 mod prefab;
-mod prefetch;
-mod rows;
+mod round;
+mod settings;
 mod setup;
+mod slots;
 mod stats;
+mod steps;
+mod storage;
 mod timer;
+mod watch;
 
 pub use api::*;
 
@@ -33,22 +38,20 @@ pub mod api {
             Target, WorldGoneError,
         },
         death::{Death, DestroyReason},
-        destroy::{
-            DestroyExt, DestroySystemGroup, Destroying, Ghost, LinkedEntityGroup, LinkedTo,
-            OutlivesOwner, WorldRole,
-        },
+        destroy::{DestroyExt, DestroySystemGroup, Destroying},
         destroy_flag::{Alive, DestroyEntity},
         enableable::{Enableable, WithDisabled, WithEnabled},
+        ext::{LifecycleAppExt, LifecycleWorldExt},
         frame::{
-            BeforeSceneSystemGroup, BeginSimulationSystemGroup, LateUpdate, Lifecycle,
-            LifecycleAppExt, LifecyclePlugin, LifecycleSettings, LifecycleWorldExt, RoundSystems,
-            SceneSystemGroup,
+            BeforeSceneSystemGroup, BeginSimulationSystemGroup, LateUpdate, LifecyclePlugin,
+            RoundSystems, SceneSystemGroup,
         },
         initialize::{
             InitializeEntity, InitializeSubSceneEntity, InitializeSystemGroup, Initializing,
+            Lifecycle,
         },
-        membership::{Subscription, Watch},
         order::{OrderFirst, OrderLast, Priority, SystemLabel, SystemOrderPass},
+        ownership::{Ghost, LinkedEntityGroup, LinkedTo, OutlivesOwner, WorldRole},
         pass::{Group, PassIter, PassParIter, PassQuery},
         pause::{IgnorePause, PauseGame, PauseHolder, PauseMode, not_paused},
         phases::{
@@ -56,8 +59,10 @@ pub mod api {
             InstantiateCommands, InstantiatePhase,
         },
         prefab::{Prefab, PrefabPart, PrefabParts},
+        settings::LifecycleSettings,
         stats::LifecycleStats,
         timer::{Countdown, Countdowns, DestroyTimer, DestroyTimerSystems},
+        watch::{Subscription, Watch},
     };
 }
 
@@ -65,15 +70,26 @@ pub mod api {
 #[doc(hidden)]
 pub mod internal {
     pub use crate::{
-        contain::{contain, report},
-        death::{Doomed, Standing},
-        destroy::{EndsLast, Sentence, Sentences, owned_by, owned_with_links},
-        frame::{ShuttingDown, add_gameplay_stage, systems_of},
-        hidden::{including_hidden, is_hidden},
-        hooks::{GroupKind, Happening, Hooks},
+        death::{CleanupStatus, DestroyEntry},
+        destroy::{DespawnFailed, DestroyRequests, ForcedDestroy},
+        driver::{Driver, DriverError, idle_driver, install_driver, with_driver},
+        errors::{catch_and_report, report, report_panic},
+        events::{GroupKind, RoundEvent},
+        frame::{add_gameplay_stage, systems_of},
         initialize::Birth,
         order::add_ordered_schedule,
+        ownership::{
+            is_client, is_ghost, owned_by, owned_with_links, owners_of, walk_down, walk_up,
+        },
         pause::is_fully_paused,
+        phases::play_instantiate_buffer,
+        round::{EndsLast, ShuttingDown},
+        slots::Slots,
+        steps::{Activity, DeathStep, Listener, RoundKind, RoundStep, UserCode},
+        storage::{
+            FlagWrites, flag_writes,
+            hidden::{including_hidden, is_hidden},
+        },
         timer::TimerTypes,
     };
 }

@@ -6,7 +6,8 @@ use bevy_ecs::prelude::*;
 
 use crate::{
     buffer::{Phase, PhaseCommands, Played, Queue},
-    hooks::{Happening, Hooks},
+    events::RoundEvent,
+    slots::Slots,
     stats::LifecycleStats,
 };
 
@@ -45,9 +46,9 @@ pub(crate) struct Buffer {
 }
 
 impl Buffer {
-    pub fn serve<P: Phase>(world: &mut World) -> Self {
+    pub fn install<P: Phase>(world: &mut World) -> Self {
         Self {
-            queue: Queue::serve::<P>(world),
+            queue: Queue::install::<P>(world),
             phase: type_name::<P>(),
         }
     }
@@ -57,17 +58,22 @@ impl Buffer {
         if self.queue.is_empty() {
             return false;
         }
-        Hooks::tell(world, Happening::PlaybackBegan);
+        Slots::emit(world, RoundEvent::PlaybackBegan);
         let Played { commands, dropped } = self.queue.play(world);
         world
             .get_resource_or_init::<LifecycleStats>()
             .dropped_commands += dropped as u64;
-        let ended = Happening::PlaybackEnded {
+        let ended = RoundEvent::PlaybackEnded {
             phase: self.phase,
             commands,
             dropped,
         };
-        Hooks::tell(world, ended);
+        Slots::emit(world, ended);
         true
     }
+}
+
+/// Plays `InstantiateCommands` now, and leaves what it spawns uninitialized.
+pub fn play_instantiate_buffer(world: &mut World) {
+    Buffer::install::<InstantiatePhase>(world).play(world);
 }

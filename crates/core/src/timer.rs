@@ -1,43 +1,31 @@
 //! Destruction after a time.
 
+mod countdown;
 mod tick;
 
 use core::{any::type_name, marker::PhantomData};
 
 use bevy_app::{App, Plugin};
 use bevy_ecs::{
-    component::{ComponentId, Mutable, RequiredComponentsError},
+    component::{ComponentId, RequiredComponentsError},
     prelude::*,
     schedule::{InternedScheduleLabel, ScheduleLabel},
     system::SystemParam,
 };
 use bevy_time::Time;
 
+pub use countdown::Countdown;
+
 use crate::{
     death::DestroyReason,
     destroy_flag::DestroyEntity,
     enableable::Enableable,
     frame::BeginSimulationSystemGroup,
-    hidden,
     order::OrderLast,
     pause::{IgnorePause, PauseGame},
     setup::Installed,
+    storage::hidden,
 };
-
-/// A component that is one `f32`: the seconds that its entity has left.
-///
-/// Implement it with `#[derive(Countdown)]`, and add a [`DestroyTimer`] for it.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be counted down",
-    note = "make it a struct of one `f32`, and add `#[derive(Component, Countdown)]`"
-)]
-pub trait Countdown: Component<Mutability = Mutable> {
-    /// The seconds that are left.
-    fn remaining(&self) -> f32;
-
-    /// Sets the seconds that are left.
-    fn set_remaining(&mut self, seconds: f32);
-}
 
 /// The set of every [`DestroyTimer`]'s system.
 ///

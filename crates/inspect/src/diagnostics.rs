@@ -5,7 +5,7 @@ use bevy_diagnostic::{Diagnostic, DiagnosticPath, Diagnostics, RegisterDiagnosti
 use bevy_ecs::{prelude::*, world::DeferredWorld};
 use bevy_lifespan_core::{
     LifecycleStats,
-    internal::{GroupKind, Happening, Hooks},
+    internal::{GroupKind, Listener, RoundEvent, Slots},
 };
 use bevy_platform::time::Instant;
 
@@ -54,8 +54,7 @@ impl Plugin for LifecycleDiagnosticsPlugin {
         }
         app.init_resource::<PassTimes>()
             .add_systems(Last, measure.ambiguous_with_all());
-        let mut hooks = app.world_mut().get_resource_or_init::<Hooks>();
-        hooks.listeners.push(time_passes);
+        Slots::listen(app.world_mut(), Listener::Diagnostics, time_passes);
     }
 }
 
@@ -67,13 +66,13 @@ struct PassTimes {
     destroy: Duration,
 }
 
-fn time_passes(mut world: DeferredWorld, happening: &Happening) {
+fn time_passes(mut world: DeferredWorld, event: &RoundEvent) {
     let Some(mut times) = world.get_resource_mut::<PassTimes>() else {
         return;
     };
-    match *happening {
-        Happening::PassBegan(..) => times.began = Some(Instant::now()),
-        Happening::PassEnded(group, _) => {
+    match *event {
+        RoundEvent::PassBegan(..) => times.began = Some(Instant::now()),
+        RoundEvent::PassEnded(group, _) => {
             let taken = times.began.take().map_or(Duration::ZERO, |at| at.elapsed());
             match group {
                 GroupKind::Initialize => times.initialize += taken,

@@ -129,7 +129,7 @@ impl Loader {
         let Some(mut loader) = loader else {
             return false;
         };
-        bevy_lifespan_core::internal::contain(world, "the subscene loader", |world| {
+        bevy_lifespan_core::internal::catch_and_report(world, "the subscene loader", |world| {
             work(&mut loader, world);
         });
         let events = (!loader.events.is_empty())

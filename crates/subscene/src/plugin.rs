@@ -2,7 +2,10 @@
 
 use bevy_app::{App, Plugin};
 use bevy_ecs::prelude::*;
-use bevy_lifespan_core::{BeforeSceneSystemGroup, Priority, SceneSystemGroup, internal::Hooks};
+use bevy_lifespan_core::{
+    SceneSystemGroup,
+    internal::{Activity, RoundKind, RoundStep, Slots},
+};
 
 use crate::{
     error::LastFailures, format::register_file_types, level::Levels, load::Loader,
@@ -30,16 +33,20 @@ impl Plugin for SubScenePlugin {
         Levels::ensure_root(world);
         Loader::install(world);
 
-        let mut hooks = world.get_resource_or_init::<Hooks>();
-        hooks.before_destroy.push(update);
-        hooks.after_initialize.push(announce_ready);
-        hooks.after_destroy.push(finish_unloads);
+        Slots::fill_round(world, RoundStep::AnnounceReady, |world, _| {
+            Activity::worked_if(announce_ready(world))
+        });
+        Slots::fill_round(world, RoundStep::AdvanceLoads, |world, kind| {
+            Activity::worked_if(update(world, kind))
+        });
+        Slots::fill_round(world, RoundStep::FinishUnloads, |world, _| {
+            Activity::worked_if(finish_unloads(world))
+        });
 
-        app.add_systems(BeforeSceneSystemGroup, expect_entry.in_set(Priority(-1)))
-            .add_systems(
-                SceneSystemGroup,
-                (enter, set::sum_up).chain().in_set(SubSceneSystems),
-            );
+        app.add_systems(
+            SceneSystemGroup,
+            (enter, set::sum_up).chain().in_set(SubSceneSystems),
+        );
     }
 
     #[cfg(feature = "bevy_world_serialization")]
@@ -49,12 +56,9 @@ impl Plugin for SubScenePlugin {
     }
 }
 
-fn expect_entry(world: &mut World) {
-    Loader::with(world, |loader, _| loader.entry_follows = true);
-}
-
-fn update(world: &mut World) -> bool {
+fn update(world: &mut World, kind: RoundKind) -> bool {
     Loader::with(world, |loader, world| {
+        loader.entry_follows |= kind == RoundKind::BeforeScene;
         #[cfg(feature = "bevy_world_serialization")]
         crate::save::Restores::update(loader, world);
         loader.update(world);

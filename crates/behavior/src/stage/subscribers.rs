@@ -4,7 +4,7 @@ use bevy_ecs::{
 };
 use bevy_lifespan_core::{
     Subscription,
-    internal::{contain, report},
+    internal::{catch_and_report, report},
 };
 use bevy_platform::collections::HashMap;
 
@@ -43,7 +43,7 @@ pub(crate) fn subscribe(
         }
         subscribers.retain_mut(|(subscription, system)| {
             if !subscription.is_cancelled() {
-                contain(world, WHAT, |world| {
+                catch_and_report(world, WHAT, |world| {
                     if let Err(RunSystemError::Failed(error)) = system.run((), world) {
                         report(world, WHAT, error);
                     }

@@ -16,65 +16,10 @@ use bevy_utils::Parallel;
 use crossbeam_channel::Sender;
 
 use super::{
-    Phase, PhaseSender, PhaseWriter, Queue,
-    queue::{Batch, next_run},
+    Phase, PhaseSender, PhaseWriter, Queue, SortKey,
+    batch::{Batch, next_run},
 };
 use crate::order::{Place, Probe, ScheduleClock};
-
-/// Orders the commands of parallel writers, lowest first. Made from an integer or an [`Entity`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct SortKey {
-    is_non_negative: bool,
-    bits: u64,
-}
-
-impl SortKey {
-    pub(super) fn rank(self) -> u128 {
-        u128::from(self.is_non_negative) << u64::BITS | u128::from(self.bits)
-    }
-}
-
-impl From<u64> for SortKey {
-    fn from(bits: u64) -> Self {
-        Self {
-            is_non_negative: true,
-            bits,
-        }
-    }
-}
-
-impl From<i64> for SortKey {
-    fn from(key: i64) -> Self {
-        Self {
-            is_non_negative: key >= 0,
-            bits: key.cast_unsigned(),
-        }
-    }
-}
-
-impl From<usize> for SortKey {
-    fn from(key: usize) -> Self {
-        Self::from(key as u64)
-    }
-}
-
-impl From<u32> for SortKey {
-    fn from(key: u32) -> Self {
-        Self::from(u64::from(key))
-    }
-}
-
-impl From<i32> for SortKey {
-    fn from(key: i32) -> Self {
-        Self::from(i64::from(key))
-    }
-}
-
-impl From<Entity> for SortKey {
-    fn from(entity: Entity) -> Self {
-        Self::from(entity.index_u32())
-    }
-}
 
 /// A system parameter that records into the buffer of phase `P`. It derefs to [`PhaseWriter`].
 ///
@@ -96,7 +41,7 @@ pub struct PhaseCommands<'s, P: Phase> {
 #[doc(hidden)]
 pub struct WriterState {
     sender: Sender<Batch>,
-    is_served: Arc<AtomicBool>,
+    is_played: Arc<AtomicBool>,
     clock: ScheduleClock,
     /// `None` for observers, one-shot systems and schedules without our build pass.
     place: Option<Place>,
@@ -204,7 +149,7 @@ unsafe impl<P: Phase> SystemParam for PhaseCommands<'_, P> {
         let queue = Queue::of::<P>(world);
         WriterState {
             sender: queue.sender.clone(),
-            is_served: queue.is_served.clone(),
+            is_played: queue.is_played.clone(),
             clock,
             place: None,
             unapplied: Vec::new(),
@@ -231,7 +176,7 @@ unsafe impl<P: Phase> SystemParam for PhaseCommands<'_, P> {
         _: UnsafeWorldCell<'w>,
         _: Tick,
     ) -> Result<PhaseCommands<'s, P>, SystemParamValidationError> {
-        if !state.is_served.load(Ordering::Relaxed) {
+        if !state.is_played.load(Ordering::Relaxed) {
             return Err(SystemParamValidationError::invalid::<Self>(format!(
                 "nothing plays the buffer of `{}`. Add `LifecyclePlugins` to the app, and call \
                  `add_phase` for a phase of your own",

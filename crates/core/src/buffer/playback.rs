@@ -2,11 +2,8 @@ use core::panic::AssertUnwindSafe;
 
 use bevy_ecs::prelude::*;
 
-use super::{PhaseWriter, Placeholders, Target, placeholder::TargetKind, writer::Step};
-use crate::{
-    contain::report,
-    prefetch::{self, BLOCK},
-};
+use super::{Placeholders, Target, placeholder::TargetKind};
+use crate::errors::{assert_same_world, report, report_panic};
 
 const WHAT: &str = "a phase command";
 
@@ -40,47 +37,15 @@ impl<'w> Playback<'w> {
         }
     }
 
-    /// Plays the writers of one system run: by sort key, then in the order of recording.
-    pub(super) fn play(&mut self, writers: &mut [PhaseWriter]) {
-        let mut order = Vec::with_capacity(writers.iter().map(|w| w.segments.len()).sum());
-        for (writer, recorded) in (0u32..).zip(&*writers) {
-            let segments = (0u32..).zip(&recorded.segments);
-            order.extend(segments.map(|(at, segment)| (segment.rank(), writer, at)));
-        }
-        order.sort_unstable_by_key(|&(rank, ..)| rank);
-        let mut last_key = None;
-        for block in order.chunks(BLOCK) {
-            // The order of the keys is seldom that of the recording, or of the rows.
-            for step in [Step::Segment, Step::Op, Step::Command] {
-                for &(_, writer, segment) in block {
-                    writers[writer as usize].prefetch(segment as usize, step);
-                }
-            }
-            let moved = block.iter().filter_map(|&(_, writer, segment)| {
-                writers[writer as usize].segments[segment as usize].moves
-            });
-            prefetch::removals(self.world, moved);
-            for &(_, writer, segment) in block {
-                let writer = &mut writers[writer as usize];
-                let key = writer.segments[segment as usize].key;
-                if last_key.replace(key) != Some(key) {
-                    self.placeholders.begin_key(writer.run());
-                }
-                writer.play_segment(segment as usize, self);
-            }
-        }
-    }
-
     /// Runs one command. A panic goes to the error handler, so that the rest are not lost.
     #[inline]
     pub(super) fn run(&mut self, command: impl FnOnce(&mut Self)) {
         self.played.commands += 1;
-        if let Err(payload) = std::panic::catch_unwind(AssertUnwindSafe(|| command(self))) {
-            report(
-                self.world,
-                WHAT,
-                BevyError::panic("a phase command panicked", payload),
-            );
+        let id = self.world.id();
+        let outcome = std::panic::catch_unwind(AssertUnwindSafe(|| command(self)));
+        assert_same_world(self.world, id);
+        if let Err(payload) = outcome {
+            report_panic(self.world, WHAT, payload);
         }
     }
 

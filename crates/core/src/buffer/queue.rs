@@ -1,6 +1,6 @@
 use core::{
     marker::PhantomData,
-    sync::atomic::{AtomicBool, AtomicU64, Ordering},
+    sync::atomic::{AtomicBool, Ordering},
 };
 use std::sync::Arc;
 
@@ -8,22 +8,10 @@ use bevy_ecs::prelude::*;
 use crossbeam_channel::{Receiver, Sender};
 
 use super::{
-    Phase, PhaseSender, PhaseWriter,
+    Phase, PhaseSender,
+    batch::Batch,
     playback::{Playback, Played},
 };
-
-/// What one system run recorded, and where it belongs in the order of playback.
-pub(super) struct Batch {
-    pub schedule_start: u64,
-    pub rank: u32,
-    pub writers: Vec<PhaseWriter>,
-}
-
-/// A number for a system run that no other has, in any world.
-pub(super) fn next_run() -> u64 {
-    static RUNS: AtomicU64 = AtomicU64::new(0);
-    RUNS.fetch_add(1, Ordering::Relaxed)
-}
 
 /// The batches that wait for one phase. Writers hold a channel, so they need no access.
 #[derive(Clone)]
@@ -31,7 +19,7 @@ pub(crate) struct Queue {
     pub(super) sender: Sender<Batch>,
     receiver: Receiver<Batch>,
     /// Whether anything plays this phase.
-    pub(super) is_served: Arc<AtomicBool>,
+    pub(super) is_played: Arc<AtomicBool>,
 }
 
 #[derive(Resource)]
@@ -45,7 +33,7 @@ impl Queue {
             let queue = Self {
                 sender,
                 receiver,
-                is_served: Arc::default(),
+                is_played: Arc::default(),
             };
             QueueOf::<P>(queue, PhantomData)
         };
@@ -53,9 +41,9 @@ impl Queue {
     }
 
     /// The queue of `P`, for the one who plays it.
-    pub fn serve<P: Phase>(world: &mut World) -> Self {
+    pub fn install<P: Phase>(world: &mut World) -> Self {
         let queue = Self::of::<P>(world).clone();
-        queue.is_served.store(true, Ordering::Relaxed);
+        queue.is_played.store(true, Ordering::Relaxed);
         queue
     }
 
@@ -72,8 +60,8 @@ impl Queue {
         let mut batches = self.take();
         batches.sort_by_key(|batch| (batch.schedule_start, batch.rank));
         let mut playback = Playback::new(world);
-        for mut batch in batches {
-            playback.play(&mut batch.writers);
+        for batch in batches {
+            batch.play(&mut playback);
         }
         playback.played
     }

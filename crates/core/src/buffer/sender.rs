@@ -2,7 +2,7 @@ use crossbeam_channel::Sender;
 
 use super::{
     PhaseWriter,
-    queue::{Batch, next_run},
+    batch::{Batch, next_run},
 };
 
 /// Records into a phase buffer from any thread, inside the ECS or not.

@@ -6,7 +6,7 @@ use bevy_platform::cell::SyncCell;
 use super::{
     Placeholder, Placeholders, SortKey, Target, placeholder::TargetKind, playback::Playback,
 };
-use crate::{enableable::Enableable, prefetch};
+use crate::{enableable::Enableable, storage::prefetch};
 
 /// Records commands for a phase buffer. They take effect when the buffer plays.
 ///

@@ -1,7 +1,13 @@
 use bevy_ecs::{entity::EntityIndexSet, prelude::*};
 
-use super::{OutlivesOwner, Sentences, owned_by, walk::Walk};
-use crate::{contain::contain, destroy_flag::DestroyEntity, enableable::Enableable};
+use super::{plan::DestroyPlan, request::DestroyRequests};
+use crate::{
+    destroy_flag::DestroyEntity,
+    enableable::Enableable,
+    errors::catch_and_report,
+    ownership::{OutlivesOwner, walk_down},
+    steps::UserCode,
+};
 
 type Disposer = Box<dyn FnMut(&mut World, Entity) + Send + Sync>;
 
@@ -22,51 +28,44 @@ impl Disposers {
         }));
     }
 
-    /// Returns whether any entity was to be disposed of.
-    pub(super) fn run(world: &mut World, walk: &Walk) -> bool {
-        let disposed = disposed(world, walk);
+    pub(super) fn run(world: &mut World, plan: &DestroyPlan) -> UserCode {
+        let disposed = disposed(world, plan);
         if disposed.is_empty() {
-            return false;
+            return UserCode::DidNotRun;
         }
         let mut disposers = core::mem::take(&mut world.get_resource_or_init::<Self>().0);
         for entity in disposed {
             for dispose in &mut disposers {
-                contain(world, "a disposer", |world| dispose(world, entity));
+                catch_and_report(world, "a disposer", |world| dispose(world, entity));
             }
         }
         world
             .get_resource_or_init::<Self>()
             .0
             .splice(0..0, disposers);
-        true
+        UserCode::Ran
     }
 
     /// Keeps only the requests of entities that are still marked.
     pub(super) fn forget_ended_requests(world: &mut World) {
-        let requests = world.get_resource_mut::<Sentences>();
+        let requests = world.get_resource_mut::<DestroyRequests>();
         let Some(mut requests) = requests.filter(|requests| !requests.disposals.is_empty()) else {
             return;
         };
         let mut waiting = core::mem::take(&mut requests.disposals);
         waiting.retain(|&entity| world.get(entity).is_some_and(DestroyEntity::is_enabled));
         waiting.shrink_to_fit();
-        world.resource_mut::<Sentences>().disposals = waiting;
+        world.resource_mut::<DestroyRequests>().disposals = waiting;
     }
 }
 
 /// The dying that are to be disposed of, then what they own, even if that was marked too.
-fn disposed(world: &World, walk: &Walk) -> EntityIndexSet {
-    let requests = world.get_resource::<Sentences>().into_iter();
-    let mut disposed: EntityIndexSet = requests
+fn disposed(world: &World, plan: &DestroyPlan) -> EntityIndexSet {
+    let requests = world.get_resource::<DestroyRequests>().into_iter();
+    let requested = requests
         .flat_map(|requests| requests.disposals.iter().copied())
-        .filter(|&entity| world.entities().contains_spawned(entity) && walk.is_doomed(entity))
-        .collect();
-    let mut next = 0;
-    while let Some(&owner) = disposed.get_index(next) {
-        next += 1;
-        disposed.extend(owned_by(world, owner).filter(|&member| {
-            walk.is_doomed(member) && world.get::<OutlivesOwner>(member).is_none()
-        }));
-    }
-    disposed
+        .filter(|&entity| world.entities().contains_spawned(entity) && plan.contains(entity));
+    walk_down(world, requested, |member| {
+        plan.contains(member) && world.get::<OutlivesOwner>(member).is_none()
+    })
 }

@@ -1,3 +1,5 @@
+//! The ways to ask for a death.
+
 use bevy_ecs::{entity::EntityIndexSet, prelude::*, system::EntityCommands};
 
 use crate::{
@@ -9,14 +11,14 @@ use crate::{
 
 /// A death that cannot be cancelled. The entity need not participate.
 #[derive(Clone, Copy, Debug)]
-pub struct Sentence {
+pub struct ForcedDestroy {
     pub(super) entity: Entity,
     pub(super) reason: DestroyReason,
     pub(super) origin: Entity,
     pub(super) ends_ghost: bool,
 }
 
-impl Sentence {
+impl ForcedDestroy {
     /// An entity that is already marked keeps its own reason. A ghost is passed over.
     pub fn new(entity: Entity, reason: DestroyReason, origin: Entity) -> Self {
         Self {
@@ -34,24 +36,40 @@ impl Sentence {
         }
     }
 
-    pub(crate) fn even_for_ghost(entity: Entity, reason: DestroyReason) -> Self {
+    /// The same, for a ghost too.
+    #[must_use]
+    pub fn even_if_ghost(self) -> Self {
         Self {
             ends_ghost: true,
-            ..Self::new(entity, reason, entity)
+            ..self
         }
     }
 }
 
-/// What the next destroy step must do besides serving the flags.
+/// What the next destroy step must do besides reading the flags.
 #[derive(Resource, Default)]
-pub struct Sentences {
-    pub(super) list: Vec<Sentence>,
+pub struct DestroyRequests {
+    forced: Vec<ForcedDestroy>,
     pub(super) disposals: EntityIndexSet,
 }
 
-impl Extend<Sentence> for Sentences {
-    fn extend<T: IntoIterator<Item = Sentence>>(&mut self, sentences: T) {
-        self.list.extend(sentences);
+impl DestroyRequests {
+    /// Moves the forced deaths to the end of `list`.
+    pub(super) fn take_forced(world: &mut World, list: &mut Vec<ForcedDestroy>) {
+        if let Some(mut requests) = world.get_resource_mut::<Self>() {
+            let new = core::mem::take(&mut requests.forced);
+            if list.is_empty() {
+                *list = new;
+            } else {
+                list.extend(new);
+            }
+        }
+    }
+}
+
+impl Extend<ForcedDestroy> for DestroyRequests {
+    fn extend<T: IntoIterator<Item = ForcedDestroy>>(&mut self, forced: T) {
+        self.forced.extend(forced);
     }
 }
 
@@ -103,7 +121,7 @@ impl DestroyExt for EntityWorldMut<'_> {
         let entity = self.destroy().id();
         self.world_scope(|world| {
             world
-                .get_resource_or_init::<Sentences>()
+                .get_resource_or_init::<DestroyRequests>()
                 .disposals
                 .insert(entity)
         });
@@ -120,12 +138,12 @@ impl DestroyExt for EntityWorldMut<'_> {
         } else {
             flag.reason = Some(reason);
         }
-        let sentence = Sentence::even_for_ghost(self.id(), reason);
+        let forced = ForcedDestroy::new(self.id(), reason, self.id()).even_if_ghost();
         self.world_scope(|world| {
             world
-                .get_resource_or_init::<Sentences>()
-                .list
-                .push(sentence)
+                .get_resource_or_init::<DestroyRequests>()
+                .forced
+                .push(forced)
         });
         self
     }

@@ -1,236 +1,212 @@
-use bevy_ecs::{prelude::*, schedule::ScheduleLabel, system::SystemState};
+//! Takes a round's deaths through each [`DeathStep`].
+
+use bevy_ecs::prelude::*;
 
 use super::{
-    DestroySystemGroup, Destroying, Disposers, Ghost, Sentence, Sentences, WorldRole, despawn,
-    walk::Walk,
+    cleanup::Cleanup,
+    dispose::Disposers,
+    plan::{DestroyPlan, OpenGroups},
+    removal,
+    request::{DestroyRequests, ForcedDestroy},
 };
 use crate::{
-    death::Standing,
+    budget::RoundBudget,
+    death::CleanupStatus,
     destroy_flag::DestroyEntity,
-    hooks::{GroupKind, Happening, Hooks},
+    events::RoundEvent,
     initialize::Initializer,
-    located::Located,
-    pass::{FlagScan, Pass, PassSlot, recycle},
-    phases::{Buffer, DestroyPhase},
-    stats::LifecycleStats,
+    ownership::is_ghost,
+    phases::Buffer,
+    slots::Slots,
+    steps::{Activity, DeathStep, UserCode},
+    storage::{EntityRow, FlagScan, recycle},
 };
 
-/// The rounds that are left. An extra pass inside a round uses one up too.
-pub(crate) struct RoundBudget(pub u32);
-
-impl RoundBudget {
-    pub fn take(&mut self) -> bool {
-        let has_one = self.0 > 0;
-        self.0 -= u32::from(has_one);
-        has_one
-    }
-}
-
-/// Gathers the marked entities and what they own, runs the group over them and despawns them.
 pub(crate) struct Destroyer {
-    pub buffer: Buffer,
     scan: FlagScan<DestroyEntity>,
-    walk: Walk,
-    slot: PassSlot<DestroySystemGroup>,
-    flags: SystemState<Destroying<'static, 'static, &'static mut DestroyEntity>>,
-    pass: Pass<DestroySystemGroup>,
-    marked: Vec<Located>,
-    sentences: Vec<Sentence>,
+    marked: Vec<EntityRow>,
+    /// The forced deaths that have been taken from the world, and have not happened yet.
+    forced: Vec<ForcedDestroy>,
+    plan: DestroyPlan,
+    cleanup: Cleanup,
 }
 
 impl Destroyer {
     pub fn new(world: &mut World) -> Self {
         Self {
-            buffer: Buffer::serve::<DestroyPhase>(world),
+            cleanup: Cleanup::new(world),
             scan: FlagScan::new(world),
-            walk: Walk::new(world),
-            slot: PassSlot::serve(world),
-            flags: SystemState::new(world),
-            pass: Pass::default(),
             marked: Vec::new(),
-            sentences: Vec::new(),
+            forced: Vec::new(),
+            plan: DestroyPlan::default(),
         }
+    }
+
+    /// A new one, which finds all that is still marked and still owes the forced deaths.
+    pub fn recover(&mut self, world: &mut World) {
+        let forced = core::mem::take(&mut self.forced);
+        *self = Self {
+            forced,
+            ..Self::new(world)
+        };
+    }
+
+    pub fn buffer(&self) -> &Buffer {
+        &self.cleanup.buffer
     }
 
     pub fn audit(&mut self) {
         self.scan.audit();
     }
 
-    /// Runs `during` as if nothing could be initialized any more.
-    pub fn without_births(&mut self, during: impl FnOnce(&mut Self)) {
-        self.walk.births_are_over = true;
-        during(self);
-        self.walk.births_are_over = false;
-    }
-
-    /// Serves what is marked now, and plays the buffer. Returns whether there was anything to do.
+    /// Destroys what is marked now. Without an `initializer`, as at the end of shutdown, what still
+    /// waits for its birth goes unseen.
     pub fn step(
         &mut self,
         world: &mut World,
-        initializer: &mut Initializer,
+        mut initializer: Option<&mut Initializer>,
         budget: &mut RoundBudget,
-    ) -> bool {
+    ) -> Activity {
+        let mut open = OpenGroups {
+            initialize: initializer.is_some(),
+            destroy: true,
+        };
         let mut worked = false;
-        self.gather(world);
-        while self.initialize_unborn(world, initializer, budget) {
-            // An initialize system may have cancelled a mark, or made new links.
-            worked = true;
-            self.gather(world);
+        let mut since_plan = UserCode::DidNotRun;
+        for step in DeathStep::ALL {
+            match step {
+                DeathStep::Plan => {
+                    self.make_plan(world, open);
+                    while self.initialize_first(world, &mut initializer, budget) {
+                        // An initialize system may have cancelled a mark, or made new links.
+                        worked = true;
+                        self.make_plan(world, open);
+                    }
+                    worked |= !self.plan.entries().is_empty();
+                }
+                DeathStep::CleanUp => {
+                    if self.run_group(world) == UserCode::Ran {
+                        worked = true;
+                        self.clean_up_latecomers(world, open, &mut initializer, budget);
+                    }
+                    open.destroy = false;
+                }
+                _ if self.plan.entries().is_empty() => break,
+                DeathStep::DisqualifyWatches | DeathStep::TearDownBehaviors => {
+                    since_plan = since_plan.max(Slots::run_death(world, step, self.plan.entries()));
+                }
+                DeathStep::Dispose => {
+                    since_plan = since_plan.max(Disposers::run(world, &self.plan))
+                }
+                DeathStep::Remove => {
+                    if since_plan == UserCode::Ran {
+                        self.plan.revise(world, open);
+                    }
+                    self.remove(world);
+                }
+            }
         }
-        worked |= !self.walk.doomed.is_empty();
-        if self.serve(world) {
-            worked = true;
-            self.walk.repeat(world);
-            self.serve_latecomers(world, initializer, budget);
-        }
-        self.finish(world);
-        worked
+        self.end_step(world);
+        Activity::worked_if(worked)
     }
 
     /// Whether a step would do anything.
     pub fn has_work(&mut self, world: &mut World) -> bool {
-        self.gather(world);
-        let has_work = !self.walk.doomed.is_empty() || !self.walk.unborn.is_empty();
-        self.walk.clear();
+        let open = OpenGroups {
+            initialize: true,
+            destroy: true,
+        };
+        self.make_plan(world, open);
+        let has_work = !self.plan.entries().is_empty() || !self.plan.uninitialized().is_empty();
+        self.plan.clear();
         self.scan.rewind();
-        has_work || !self.buffer.queue.is_empty()
+        has_work || !self.cleanup.buffer.queue.is_empty()
     }
 
-    /// Despawns the marked entities without running the group.
+    /// Despawns the marked entities without running either group.
     pub fn remove_unseen(&mut self, world: &mut World) {
-        self.gather(world);
-        for doomed in &mut self.walk.doomed {
-            doomed.standing = Standing::NeverInitialized;
-        }
-        self.despawn(world);
+        let open = OpenGroups {
+            initialize: false,
+            destroy: true,
+        };
+        self.make_plan(world, open);
+        (self.plan).take_waiting(CleanupStatus::NeverInitialized, |_| {});
+        self.remove(world);
+        self.end_step(world);
     }
 
-    fn gather(&mut self, world: &mut World) {
-        if let Some(mut pending) = world.get_resource_mut::<Sentences>() {
-            let new = core::mem::take(&mut pending.list);
-            if self.sentences.is_empty() {
-                self.sentences = new;
-            } else {
-                self.sentences.extend(new);
-            }
-        }
+    fn make_plan(&mut self, world: &mut World, open: OpenGroups) {
+        DestroyRequests::take_forced(world, &mut self.forced);
         self.scan.scan(world, &mut self.marked);
-        if self.marked.is_empty() && self.sentences.is_empty() {
-            return self.walk.clear();
-        }
-        self.walk.start(world, &self.marked, &self.sentences);
+        self.plan.start(world, open, &self.marked, &self.forced);
         recycle(&mut self.marked);
-        if core::mem::take(&mut self.walk.left_marks) || !self.walk.unborn.is_empty() {
+        if self.plan.leaves_marks() {
             self.scan.rewind();
         }
     }
 
-    fn initialize_unborn(
-        &mut self,
+    /// Initializes those that cannot die before that. Returns whether a pass ran.
+    fn initialize_first(
+        &self,
         world: &mut World,
-        initializer: &mut Initializer,
+        initializer: &mut Option<&mut Initializer>,
         budget: &mut RoundBudget,
     ) -> bool {
-        let runs = !self.walk.unborn.is_empty() && budget.take();
-        if runs {
-            initializer.step_for(world, &mut self.walk.unborn);
+        let entities = self.plan.uninitialized();
+        match initializer {
+            Some(initializer) if !entities.is_empty() && budget.take() => {
+                initializer.step_for(world, entities);
+                true
+            }
+            _ => false,
         }
-        runs
     }
 
-    /// Serves what was linked to a dying owner during the pass, while that owner can be read.
-    fn serve_latecomers(
+    fn run_group(&mut self, world: &mut World) -> UserCode {
+        (self.cleanup).run(world, &mut self.plan, !self.forced.is_empty())
+    }
+
+    /// Cleans up what was linked to a dying owner during the pass, while that owner can be read.
+    fn clean_up_latecomers(
         &mut self,
         world: &mut World,
-        initializer: &mut Initializer,
+        open: OpenGroups,
+        initializer: &mut Option<&mut Initializer>,
         budget: &mut RoundBudget,
     ) {
         loop {
-            if !self.initialize_unborn(world, initializer, budget) {
-                if self.walk.waiting == 0 {
-                    return;
-                }
-                if !budget.take() {
-                    self.walk.group_is_closed = true;
-                    return self.walk.repeat(world);
-                }
-                self.serve(world);
+            self.plan.revise(world, open);
+            if self.initialize_first(world, initializer, budget) {
+                continue;
             }
-            self.walk.repeat(world);
-        }
-    }
-
-    /// One pass over the waiting entities, then the buffer. Returns whether either ran.
-    fn serve(&mut self, world: &mut World) -> bool {
-        let deaths = core::mem::take(&mut self.walk.waiting);
-        if deaths > 0 {
-            // Those that were found by their own mark show their reason already.
-            let mut any_unmarked = !self.sentences.is_empty();
-            self.pass.reserve(deaths);
-            for doomed in &mut self.walk.doomed {
-                if doomed.standing == Standing::Waiting {
-                    doomed.standing = Standing::Served;
-                    any_unmarked |= doomed.owner.is_some();
-                    self.pass.push(doomed.located(), doomed.death());
-                }
+            if self.plan.waiting() == 0 {
+                return;
             }
-            world.get_resource_or_init::<LifecycleStats>().deaths += deaths as u64;
-            let prepare = |world: &mut World| {
-                if any_unmarked && let Ok(mut flags) = self.flags.get_mut(world) {
-                    (flags.with_deaths_mut())
-                        .for_each(|(mut flag, death)| flag.reason = Some(death.reason));
-                }
-            };
-            let group = DestroySystemGroup.intern();
-            self.slot.run(
-                world,
-                GroupKind::Destroy,
-                group,
-                &mut self.pass,
-                prepare,
-                |_| {},
-            );
-        }
-        self.buffer.play(world) | (deaths > 0)
-    }
-
-    fn finish(&mut self, world: &mut World) {
-        if !self.walk.doomed.is_empty() {
-            let doomed = &self.walk.doomed;
-            let changed = Hooks::each(
-                world,
-                |hooks| &hooks.before_despawn,
-                |world, hook| hook(world, doomed),
-            ) | Disposers::run(world, &self.walk);
-            if changed {
-                self.walk.group_is_closed = true;
-                self.walk.repeat(world);
+            if !budget.take() {
+                let destroy = false;
+                return self.plan.revise(world, OpenGroups { destroy, ..open });
             }
+            self.run_group(world);
         }
-        self.despawn(world);
     }
 
-    fn despawn(&mut self, world: &mut World) {
-        if !self.walk.doomed.is_empty() {
-            Hooks::tell(world, Happening::Despawning(&self.walk.doomed));
-            despawn::despawn_doomed(world, &self.walk);
+    fn remove(&mut self, world: &mut World) {
+        if !self.plan.entries().is_empty() {
+            Slots::emit(world, RoundEvent::Despawning(self.plan.entries()));
+            removal::remove(world, &self.plan);
         }
-        self.walk.clear();
-        self.forget_served_requests(world);
     }
 
-    /// Keeps the requests that wait for a later round.
-    fn forget_served_requests(&mut self, world: &mut World) {
+    /// Keeps only the requests that wait for a later round.
+    fn end_step(&mut self, world: &mut World) {
+        self.plan.clear();
         Disposers::forget_ended_requests(world);
-        let is_client = world.get_resource::<WorldRole>() == Some(&WorldRole::Client);
-        self.sentences.retain(|sentence| {
-            Located::find(world, sentence.entity).is_some()
-                && (sentence.ends_ghost
-                    || !is_client
-                    || world.get::<Ghost>(sentence.entity).is_none())
+        self.forced.retain(|forced| {
+            world.entities().contains_spawned(forced.entity)
+                && (forced.ends_ghost || !is_ghost(world, forced.entity))
         });
-        if self.sentences.is_empty() {
-            recycle(&mut self.sentences);
+        if self.forced.is_empty() {
+            recycle(&mut self.forced);
         }
     }
 }

@@ -15,7 +15,7 @@ use bevy_ecs::{
     world::unsafe_world_cell::UnsafeWorldCell,
 };
 
-use super::Enableable;
+use super::flag::Enableable;
 
 /// Selects entities whose `T` is enabled.
 ///

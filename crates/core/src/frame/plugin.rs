@@ -4,16 +4,20 @@ use bevy_app::{
 };
 use bevy_ecs::{message::MessageCursor, prelude::*, schedule::ScheduleLabel};
 
-use super::{
-    BeforeSceneSystemGroup, BeginSimulationSystemGroup, LateUpdate, LifecycleSettings,
-    LifecycleWorldExt, RoundSystems, SceneSystemGroup, add_gameplay_stage, rounds::Runner,
+use super::schedules::{
+    BeforeSceneSystemGroup, BeginSimulationSystemGroup, LateUpdate, RoundSystems, SceneSystemGroup,
+    add_gameplay_stage,
 };
 use crate::{
-    destroy::{Ghost, LinkedEntityGroup, LinkedTo, OutlivesOwner},
     destroy_flag::DestroyEntity,
+    ext::LifecycleWorldExt,
     initialize::{InitializeEntity, InitializeSubSceneEntity},
     order::{OrderFirst, Priority, add_ordered_schedule},
+    ownership::{Ghost, LinkedEntityGroup, LinkedTo, OutlivesOwner},
     pause::{IgnorePause, PauseClock},
+    round::Runner,
+    settings::LifecycleSettings,
+    steps::RoundKind,
 };
 
 /// The core alone: groups, buffers, pause and shutdown. Most games add `LifecyclePlugins`.
@@ -77,7 +81,9 @@ fn initialize_loaded(world: &mut World) {
 }
 
 fn run_rounds(world: &mut World) {
-    world.run_rounds();
+    Runner::with(world, |runner, world| {
+        runner.run_rounds(world, RoundKind::BeforeScene)
+    });
 }
 
 fn run_rounds_if_asked(world: &mut World) {

@@ -70,3 +70,10 @@ initialize_flag! {
     /// Like [`InitializeEntity`], for the members of a subscene that has just loaded.
     InitializeSubSceneEntity
 }
+
+/// Enrols an entity: it is initialized once, and can be destroyed.
+#[derive(Bundle, Clone, Copy, Debug, Default)]
+pub struct Lifecycle {
+    initialize: InitializeEntity,
+    destroy: DestroyEntity,
+}

@@ -1,15 +1,16 @@
-use bevy_ecs::{prelude::*, schedule::ScheduleLabel, system::SystemState};
+use bevy_ecs::{archetype::ArchetypeId, prelude::*, schedule::ScheduleLabel, system::SystemState};
 
 use super::{InitializeEntity, InitializeSubSceneEntity, InitializeSystemGroup, Initializing};
 use crate::{
     enableable::{Enableable, WithEnabled},
-    hidden::{self, ShownEntities},
-    hooks::GroupKind,
-    located::Located,
-    pass::{FlagScan, Pass, PassSlot, recycle},
+    events::GroupKind,
+    pass::{Pass, PassSlot},
     pause::{IgnorePause, is_fully_paused},
     phases::{Buffer, EndInitializePhase},
     stats::LifecycleStats,
+    steps::Activity,
+    storage::hidden::{self, ShownEntities},
+    storage::{EntityRow, FlagScan, recycle},
 };
 
 type Flagged = Or<(
@@ -31,28 +32,29 @@ pub(crate) struct Initializer {
     flags: SystemState<Initializing<'static, 'static, Flags>>,
     slot: PassSlot<InitializeSystemGroup>,
     pass: Pass<InitializeSystemGroup>,
-    flagged: Vec<Located>,
+    flagged: Vec<EntityRow>,
+    passes: u64,
 }
 
 impl Initializer {
     pub fn new(world: &mut World) -> Self {
         Self {
-            buffer: Buffer::serve::<EndInitializePhase>(world),
+            buffer: Buffer::install::<EndInitializePhase>(world),
             spawned: FlagScan::new(world),
             loaded: FlagScan::new(world),
             ignoring_pause: hidden::including_hidden(world, QueryState::new),
             shown: ShownEntities::default(),
-            slot: PassSlot::serve(world),
+            slot: PassSlot::install(world),
             flags: SystemState::new(world),
             pass: Pass::default(),
             flagged: Vec::new(),
+            passes: 0,
         }
     }
 
-    /// Whether a pass that began now would take `entity`, if it is flagged.
-    pub fn can_serve(world: &World, entity: EntityRef) -> bool {
-        !hidden::is_hidden(world, entity.archetype())
-            && (!is_fully_paused(world) || entity.contains::<IgnorePause>())
+    /// How many passes have run.
+    pub fn passes(&self) -> u64 {
+        self.passes
     }
 
     pub fn audit(&mut self) {
@@ -60,19 +62,24 @@ impl Initializer {
         self.loaded.audit();
     }
 
-    /// One pass, if anything is flagged, then the buffer. Returns whether either did anything.
-    pub fn step(&mut self, world: &mut World) -> bool {
+    /// One pass, if anything is flagged, then the buffer.
+    pub fn step(&mut self, world: &mut World) -> Activity {
         self.gather(world);
-        self.serve(world)
+        self.run_pass(world)
     }
 
     /// A pass over `entities` alone, and the buffer.
-    pub fn step_for(&mut self, world: &mut World, entities: &mut Vec<Entity>) {
+    pub fn step_for(&mut self, world: &mut World, entities: &[Entity]) {
+        let mut entities = entities.to_vec();
         entities.sort_unstable_by_key(|entity| entity.index_u32());
         entities.dedup();
-        (self.flagged).extend(entities.drain(..).filter_map(|e| Located::find(world, e)));
+        (self.flagged).extend(
+            entities
+                .into_iter()
+                .filter_map(|e| EntityRow::find(world, e)),
+        );
         self.fill_pass(world);
-        self.serve(world);
+        self.run_pass(world);
     }
 
     /// Whether a step would do anything.
@@ -98,7 +105,7 @@ impl Initializer {
         if is_fully_paused(world) {
             // A loading screen should not pay each frame for everything that waits behind it.
             let flagged = self.ignoring_pause.iter(world);
-            (self.flagged).extend(flagged.filter_map(|entity| Located::find(world, entity)));
+            (self.flagged).extend(flagged.filter_map(|entity| EntityRow::find(world, entity)));
             self.rewind();
         } else {
             self.loaded.scan(world, &mut self.flagged);
@@ -123,9 +130,10 @@ impl Initializer {
         recycle(&mut self.flagged);
     }
 
-    fn serve(&mut self, world: &mut World) -> bool {
+    fn run_pass(&mut self, world: &mut World) -> Activity {
         let births = self.pass.entities().len();
         if births > 0 {
+            self.passes += 1;
             world.get_resource_or_init::<LifecycleStats>().births += births as u64;
             let finish = |world: &mut World| {
                 self.spawned.unnoticed(world, |world| {
@@ -143,8 +151,16 @@ impl Initializer {
                 finish,
             );
         }
-        self.buffer.play(world) | (births > 0)
+        Activity::worked_if(self.buffer.play(world) | (births > 0))
     }
+}
+
+/// Whether a pass that began now would take the flagged entities of `archetype`.
+pub(crate) fn can_initialize(world: &World, archetype: ArchetypeId) -> bool {
+    let archetype = &world.archetypes()[archetype];
+    let ignores_pause =
+        || (world.component_id::<IgnorePause>()).is_some_and(|id| archetype.contains(id));
+    !hidden::is_hidden(world, archetype) && (!is_fully_paused(world) || ignores_pause())
 }
 
 fn clear_flags(flags: &mut SystemState<Initializing<'static, 'static, Flags>>, world: &mut World) {

@@ -16,7 +16,7 @@ use bevy_ecs::{
 };
 use fixedbitset::FixedBitSet;
 
-use super::Rows;
+use super::list::Rows;
 
 /// What is needed to fetch a query's items for the rows of a pass.
 pub(super) struct Source<'w, 's, DataState, FilterState> {

@@ -23,7 +23,7 @@ use bevy_utils::prelude::DebugName;
 use fixedbitset::FixedBitSet;
 
 use super::{Group, Pass, PassIter, PassParIter, PassSlot, iter::Source};
-use crate::{hidden, order::Probe};
+use crate::{order::Probe, storage::hidden};
 
 /// A [`Query`] over the entities of the current pass of group `G`. Use it by its names
 /// `Initializing` and `Destroying`.

@@ -3,7 +3,11 @@ use std::sync::{Arc, PoisonError, RwLock};
 use bevy_ecs::{prelude::*, schedule::InternedScheduleLabel};
 
 use super::{Group, Pass};
-use crate::hooks::{GroupKind, Happening, Hooks};
+use crate::{
+    errors::assert_same_world,
+    events::{GroupKind, RoundEvent},
+    slots::Slots,
+};
 
 /// Hands the current pass to systems. A `Res` would conflict with `EntityMut`.
 pub(crate) struct PassSlot<G: Group>(Arc<RwLock<Option<Arc<Pass<G>>>>>);
@@ -18,7 +22,7 @@ impl<G: Group> PassSlot<G> {
     }
 
     /// The slot of `G`, for the one who runs its passes. Between passes it holds an empty one.
-    pub fn serve(world: &mut World) -> Self {
+    pub fn install(world: &mut World) -> Self {
         let slot = Self::of(world);
         slot.replace(Arc::default());
         slot
@@ -55,13 +59,15 @@ impl<G: Group> PassSlot<G> {
         let shared = Arc::new(core::mem::take(pass));
         let empty = self.replace(shared.clone()).unwrap_or_default();
         prepare(world);
-        Hooks::tell(world, Happening::PassBegan(kind, shared.entities()));
+        Slots::emit(world, RoundEvent::PassBegan(kind, shared.entities()));
+        let id = world.id();
         // A user may have removed the schedule. The pass then has no systems.
         let _ = world.try_run_schedule(schedule);
+        assert_same_world(world, id);
         // What a system queued through `DeferredWorld`, which no sync point applies.
         world.flush();
         finish(world);
-        Hooks::tell(world, Happening::PassEnded(kind, shared.entities()));
+        Slots::emit(world, RoundEvent::PassEnded(kind, shared.entities()));
         self.replace(empty);
         *pass = Arc::into_inner(shared).unwrap_or_default();
         pass.clear();

@@ -7,7 +7,7 @@ use bevy_ecs::{
 use bevy_time::{Time, Virtual};
 
 use super::{PauseGame, PauseHolder};
-use crate::hooks::{Happening, Hooks};
+use crate::{events::RoundEvent, slots::Slots};
 
 /// Makes Bevy's virtual time follow [`PauseGame`].
 #[derive(Resource, Default)]
@@ -34,7 +34,7 @@ impl PauseClock {
         if *pause != world.resource::<Self>().last_seen {
             let pause = pause.clone();
             world.resource_mut::<Self>().last_seen = pause;
-            Hooks::tell(world, Happening::PauseChanged);
+            Slots::emit(world, RoundEvent::PauseChanged);
         }
         if is_paused {
             let was_running = stop_time(world);

@@ -1,7 +1,9 @@
 use bevy_ecs::{bundle::NoBundleEffect, prelude::*};
 
 use crate::{
-    destroy::LinkedTo, destroy_flag::DestroyEntity, frame::Lifecycle, initialize::InitializeEntity,
+    destroy_flag::DestroyEntity,
+    initialize::{InitializeEntity, Lifecycle},
+    ownership::LinkedTo,
 };
 
 /// Who owns each of the entities to stamp.

@@ -8,12 +8,12 @@ use bevy_ecs::{
 };
 use bevy_tasks::ComputeTaskPool;
 
-use super::Countdown;
+use super::countdown::Countdown;
 use crate::{
     death::DestroyReason,
     destroy_flag::DestroyEntity,
     enableable::Enableable,
-    rows::{self, CHUNK},
+    storage::chunks::{self, CHUNK},
 };
 
 /// Fewer timers than this take less time than it does to wake a thread.
@@ -146,7 +146,7 @@ fn chunk<T: Countdown>(timers: &mut [T], seconds: f32, expire: impl FnMut(usize)
         all | count_down(timer, seconds).to_bits().wrapping_sub(1)
     });
     if borrows.cast_signed() < 0 {
-        rows::matching(timers, |timer| timer.remaining() == 0.0).for_each(expire);
+        chunks::matching(timers, |timer| timer.remaining() == 0.0).for_each(expire);
     }
 }
 

@@ -7,7 +7,7 @@ use bevy_app::{App, Main};
 use bevy_ecs::{change_detection::Tick, prelude::*, world::DeferredWorld};
 use bevy_lifespan_core::{
     PauseGame,
-    internal::{Doomed, Happening, Hooks, Standing, systems_of},
+    internal::{CleanupStatus, DestroyEntry, Listener, RoundEvent, Slots, systems_of},
 };
 use bevy_lifespan_subscene::{SubScene, SubSceneChanged, SubSceneReady};
 use bevy_platform::time::Instant;
@@ -22,7 +22,7 @@ use details::Details;
 
 const DESPAWNS_KEPT: usize = 1024;
 
-/// Holds the recorder on the entity of the [`Hooks`] resource. A resource of its own would take
+/// Holds the recorder on the entity of the [`Slots`] resource. A resource of its own would take
 /// an entity id, and so change every later one.
 #[derive(Component)]
 struct Slot(Option<Box<Recorder>>);
@@ -79,8 +79,8 @@ impl Recorder {
         if Self::of(world).is_some() {
             return;
         }
-        (world.get_resource_or_init::<Hooks>().listeners).push(|world, happening| {
-            Self::with(world, |recorder, world| recorder.listen(world, happening));
+        Slots::listen(world, Listener::Trace, |world, event| {
+            Self::with(world, |recorder, world| recorder.listen(world, event));
         });
         let mut recorder = Self {
             trace: Trace::default(),
@@ -94,7 +94,7 @@ impl Recorder {
             open: Vec::new(),
         };
         recorder.configure(&TracePlugin::default());
-        if let Some(host) = world.resource_entity::<Hooks>() {
+        if let Some(host) = world.resource_entity::<Slots>() {
             let observer = Observer::new(observe_change);
             world
                 .entity_mut(host)
@@ -112,7 +112,7 @@ impl Recorder {
     }
 
     pub fn of(world: &World) -> Option<&Self> {
-        let slot = world.get::<Slot>(world.resource_entity::<Hooks>()?)?;
+        let slot = world.get::<Slot>(world.resource_entity::<Slots>()?)?;
         slot.0.as_deref()
     }
 
@@ -138,7 +138,7 @@ impl Recorder {
 
     pub(super) fn with(mut world: DeferredWorld, work: impl FnOnce(&mut Self, &World)) {
         let swap = |world: &mut DeferredWorld, recorder| {
-            let host = world.resource_entity::<Hooks>()?;
+            let host = world.resource_entity::<Slots>()?;
             core::mem::replace(&mut world.get_mut::<Slot>(host)?.0, recorder)
         };
         if let Some(mut recorder) = swap(&mut world, None) {
@@ -161,16 +161,16 @@ impl Recorder {
         self.trace.note_population(|| self.population.count(world));
     }
 
-    fn listen(&mut self, world: &World, happening: &Happening) {
-        match *happening {
-            Happening::PassBegan(..) | Happening::PlaybackBegan => {
+    fn listen(&mut self, world: &World, event: &RoundEvent) {
+        match *event {
+            RoundEvent::PassBegan(..) | RoundEvent::PlaybackBegan => {
                 self.record_despawns(world);
                 self.open.push((self.now(), world.read_change_tick()));
             }
-            Happening::PassEnded(group, entities) => {
+            RoundEvent::PassEnded(group, entities) => {
                 self.record_pass(world, LifecycleGroup::of(group), entities);
             }
-            Happening::PlaybackEnded {
+            RoundEvent::PlaybackEnded {
                 phase,
                 commands,
                 dropped,
@@ -181,9 +181,9 @@ impl Recorder {
                     dropped: dropped as u32,
                 });
             }
-            Happening::Despawning(doomed) => self.record_deaths(world, doomed),
-            Happening::RoundLimitHit => self.record(TraceEventKind::RoundLimit),
-            Happening::PauseChanged => {
+            RoundEvent::Despawning(doomed) => self.record_deaths(world, doomed),
+            RoundEvent::RoundLimitHit => self.record(TraceEventKind::RoundLimit),
+            RoundEvent::PauseChanged => {
                 let pause = world.get_resource::<PauseGame>();
                 let holds = pause.into_iter().flat_map(PauseGame::holders);
                 let holders = holds.map(|(holder, mode)| (holder.clone(), mode)).collect();
@@ -273,14 +273,14 @@ impl Recorder {
         }
     }
 
-    fn record_deaths(&mut self, world: &World, all: &[Doomed]) {
+    fn record_deaths(&mut self, world: &World, all: &[DestroyEntry]) {
         self.record_despawns(world);
         let now = self.now();
         let mut details = Details::new(world);
         let mut participants = 0;
         for doomed in all {
             let entity = doomed.entity;
-            let participated = doomed.standing != Standing::NotParticipating;
+            let participated = doomed.status != CleanupStatus::NotParticipating;
             if participated {
                 participants += 1;
                 self.despawns.expect(entity);
@@ -292,7 +292,7 @@ impl Recorder {
                     origin: doomed.origin,
                     owner: doomed.owner,
                     participated,
-                    cleaned_up: doomed.standing == Standing::Served,
+                    cleaned_up: doomed.status == CleanupStatus::CleanedUp,
                 };
                 let mut event = self.event(now, death);
                 details.fill(&mut event, entity, &mut self.names);

@@ -1,7 +1,7 @@
 use core::any::{Any, type_name};
 
 use bevy_ecs::{lifecycle::HookContext, message::MessageCursor, prelude::*, world::DeferredWorld};
-use bevy_lifespan_core::internal::{Sentence, Sentences, including_hidden, report};
+use bevy_lifespan_core::internal::{DestroyRequests, ForcedDestroy, including_hidden, report};
 use bevy_state::state::{StateTransitionEvent, States};
 
 use super::{DestroyOnEnter, DestroyOnExit, LoadInState};
@@ -84,8 +84,8 @@ fn end_entities(world: &mut World, changes: &[Box<dyn Change>]) {
         if ended.is_empty() || ended == sentenced {
             return;
         }
-        let sentence = |&entity| Sentence::new(entity, DestroyReason::SceneUnload, entity);
-        (world.get_resource_or_init::<Sentences>()).extend(ended.iter().map(sentence));
+        let sentence = |&entity| ForcedDestroy::new(entity, DestroyReason::SceneUnload, entity);
+        (world.get_resource_or_init::<DestroyRequests>()).extend(ended.iter().map(sentence));
         world.run_rounds();
         sentenced = ended;
     }

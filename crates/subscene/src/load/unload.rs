@@ -3,7 +3,7 @@
 use bevy_ecs::{entity::EntityHashSet, prelude::*};
 use bevy_lifespan_core::{
     DestroyEntity, DestroyReason, Enableable, Ghost, WorldRole,
-    internal::{Sentence, Sentences, ShuttingDown},
+    internal::{DestroyRequests, ForcedDestroy, ShuttingDown},
 };
 
 use super::{Loader, Record, resources};
@@ -54,7 +54,7 @@ impl Record {
 }
 
 impl Loader {
-    /// Sentences the members that must go, and finishes an unload whose members are gone.
+    /// DestroyRequests the members that must go, and finishes an unload whose members are gone.
     pub(super) fn unload(&mut self, world: &mut World, entity: Entity, record: &mut Record) {
         let released = release_sections(world, entity);
         let sections = world.resource::<Memberships>().sections(entity);
@@ -173,6 +173,8 @@ pub(crate) fn sentence(world: &mut World, origin: Entity, all: impl IntoIterator
     };
     let sentences = all
         .into_iter()
-        .map(|entity| Sentence::new(entity, reason, origin));
-    world.get_resource_or_init::<Sentences>().extend(sentences);
+        .map(|entity| ForcedDestroy::new(entity, reason, origin));
+    world
+        .get_resource_or_init::<DestroyRequests>()
+        .extend(sentences);
 }

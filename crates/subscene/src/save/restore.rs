@@ -145,7 +145,7 @@ fn check_kind(
     Err(LoadError::new(LoadErrorKind::WrongFormat, cause))
 }
 
-/// Sentences all that a save of `target` would hold. Returns whether nothing of that is left.
+/// DestroyRequests all that a save of `target` would hold. Returns whether nothing of that is left.
 fn clear_way(loader: &mut Loader, world: &mut World, target: Option<Entity>) -> bool {
     if let Some(subscene) = target {
         return loader.claim(world, subscene);

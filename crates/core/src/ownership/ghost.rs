@@ -30,3 +30,13 @@ pub enum WorldRole {
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_lifespan"]
 pub struct Ghost;
+
+/// Whether a server owns this world's ghosts.
+pub fn is_client(world: &World) -> bool {
+    world.get_resource() == Some(&WorldRole::Client)
+}
+
+/// Whether `entity` is the server's to end.
+pub fn is_ghost(world: &World, entity: Entity) -> bool {
+    is_client(world) && world.get::<Ghost>(entity).is_some()
+}

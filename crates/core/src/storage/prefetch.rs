@@ -8,7 +8,7 @@
 
 use bevy_ecs::prelude::*;
 
-use crate::located::Located;
+use super::entity_row::EntityRow;
 
 /// How many entities to ask for at once: their rows fit the nearest caches.
 pub(crate) const BLOCK: usize = 64;
@@ -16,14 +16,14 @@ pub(crate) const BLOCK: usize = 64;
 /// Looks `entities` up in a loop so short that their waits for memory overlap.
 #[inline]
 pub(crate) fn locations(world: &World, entities: impl Iterator<Item = Entity>) {
-    let spawned = entities.filter_map(|entity| Located::find(world, entity));
+    let spawned = entities.filter_map(|entity| EntityRow::find(world, entity));
     core::hint::black_box(spawned.count());
 }
 
 /// Asks for what it takes to remove `entities` from their tables.
 pub(crate) fn removals(world: &World, entities: impl Iterator<Item = Entity> + Clone) {
     locations(world, entities.clone());
-    let found = entities.filter_map(|entity| Located::find(world, entity));
+    let found = entities.filter_map(|entity| EntityRow::find(world, entity));
     if let Some(first) = found.clone().next() {
         gap_fillers(world, first, BLOCK);
     }
@@ -34,12 +34,12 @@ pub(crate) fn removals(world: &World, entities: impl Iterator<Item = Entity> + C
 /// that the waits overlap the work.
 pub(crate) struct Lookahead<I> {
     upcoming: I,
-    block: Vec<Located>,
+    block: Vec<EntityRow>,
     next: usize,
     is_scattered: bool,
 }
 
-impl<I: Iterator<Item = Located>> Lookahead<I> {
+impl<I: Iterator<Item = EntityRow>> Lookahead<I> {
     const DISTANCE: usize = 4;
 
     pub fn new(upcoming: I) -> Self {
@@ -83,13 +83,13 @@ impl<I: Iterator<Item = Located>> Lookahead<I> {
 }
 
 /// Looks up the last rows of a table, which move into the gaps that removals leave.
-fn gap_fillers(world: &World, removed: Located, removals: usize) {
+fn gap_fillers(world: &World, removed: EntityRow, removals: usize) {
     let last_first = removed.table(world).entities().iter().rev();
     locations(world, last_first.take(removals).copied());
 }
 
 #[inline]
-fn row(world: &World, at: Located) {
+fn row(world: &World, at: EntityRow) {
     let (table, row) = (at.table(world), at.row);
     let Some(entity) = table.entities().get(row.index()) else {
         return;

@@ -12,13 +12,13 @@ use bevy_ecs::{
 
 /// An entity, and where it was when it was found.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Located {
+pub(crate) struct EntityRow {
     pub entity: Entity,
     pub archetype: ArchetypeId,
     pub row: TableRow,
 }
 
-impl Located {
+impl EntityRow {
     /// `None` if `entity` is gone.
     #[inline]
     pub fn find(world: &World, entity: Entity) -> Option<Self> {
@@ -60,26 +60,35 @@ pub(crate) fn table_row(index: usize) -> TableRow {
     TableRow::new(index.expect("a table has fewer than `u32::MAX` rows"))
 }
 
-/// Reads a table component by row.
-pub(crate) struct ColumnOf<T>(ComponentId, PhantomData<fn() -> T>);
+/// Reads a table component by row. It borrows the world, so its id cannot outlast that world.
+pub(crate) struct ColumnOf<'w, T> {
+    world: &'w World,
+    id: Option<ComponentId>,
+    component: PhantomData<fn() -> T>,
+}
 
-impl<T: Component> ColumnOf<T> {
-    pub fn new(world: &mut World) -> Self {
+impl<'w, T: Component> ColumnOf<'w, T> {
+    pub fn new(world: &'w World) -> Self {
         const { assert!(matches!(T::STORAGE_TYPE, StorageType::Table)) };
-        Self(world.register_component::<T>(), PhantomData)
+        Self {
+            world,
+            id: world.component_id::<T>(),
+            component: PhantomData,
+        }
     }
 
-    /// The `T` in `row` of `table`, which is of the world that this was made in.
+    /// The `T` in the row `at`, which must be up to date.
     #[expect(
         unsafe_code,
         reason = "a query by id takes several times as long, for each entity that dies"
     )]
     #[inline]
-    pub fn get<'w>(&self, table: &'w Table, row: TableRow) -> Option<&'w T> {
-        let column = table.get_column(self.0)?;
-        assert!(row.index_u32() < table.entity_count());
-        // SAFETY: the row is in the table, the id is that of `T`, and callers borrow the table
-        // from a `&World`, so nothing writes it.
-        Some(unsafe { column.get_data_unchecked(row).deref() })
+    pub fn get(&self, at: EntityRow) -> Option<&'w T> {
+        let table = at.table(self.world);
+        let column = table.get_column(self.id?)?;
+        assert!(at.row.index_u32() < table.entity_count());
+        // SAFETY: the row is in the table, the id is that of `T` in the table's world, and that
+        // world is borrowed, so nothing writes it.
+        Some(unsafe { column.get_data_unchecked(at.row).deref() })
     }
 }

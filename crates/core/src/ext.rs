@@ -1,3 +1,5 @@
+//! What users call on worlds and apps.
+
 use bevy_app::App;
 use bevy_ecs::{
     bundle::NoBundleEffect,
@@ -6,20 +8,23 @@ use bevy_ecs::{
     schedule::ScheduleLabel,
 };
 
-use super::{LifecycleSettings, rounds::Runner, shutdown};
 use crate::{
     buffer::{Phase, PhaseSender, Queue},
-    destroy::{DestroySystemGroup, Disposers, LinkedEntityGroup, Relations, Sentences, WorldRole},
+    destroy::{DestroyRequests, DestroySystemGroup, Disposers},
     destroy_flag::DestroyEntity,
-    hooks::Hooks,
     initialize::InitializeSystemGroup,
-    membership::{Subscription, Watch, Watchers},
     order::{OrderLast, add_ordered_schedule},
+    ownership::{EditableLists, LinkedEntityGroup, WorldRole},
     pause::{IgnorePause, PauseClock, PauseGame},
     phases::Buffer,
     prefab::Prefab,
+    round::{self, Runner},
+    settings::LifecycleSettings,
     setup::{self, Installed},
+    slots::Slots,
     stats::LifecycleStats,
+    steps::{Activity, DeathStep, RoundKind, RoundStep, UserCode},
+    watch::{Subscription, Watch, Watchers},
 };
 
 mod sealed {
@@ -94,10 +99,13 @@ impl LifecycleWorldExt for World {
         self.init_resource::<PauseGame>();
         self.init_resource::<PauseClock>();
         self.init_resource::<WorldRole>();
-        self.init_resource::<Sentences>();
-        self.get_resource_or_init::<Hooks>()
-            .before_despawn
-            .push(Watchers::disqualify_dying);
+        self.init_resource::<DestroyRequests>();
+        Slots::fill_round(self, RoundStep::ReportWatches, |world, _| {
+            Activity::worked_if(Watchers::sync(world))
+        });
+        Slots::fill_death(self, DeathStep::DisqualifyWatches, |world, dying| {
+            UserCode::ran_if(Watchers::disqualify_dying(world, dying))
+        });
         add_ordered_schedule(self, InitializeSystemGroup);
         add_ordered_schedule(self, DestroySystemGroup);
         Runner::install(self);
@@ -106,16 +114,18 @@ impl LifecycleWorldExt for World {
     }
 
     fn run_rounds(&mut self) {
-        Runner::with(self, Runner::run_rounds);
+        Runner::with(self, |runner, world| {
+            runner.run_rounds(world, RoundKind::Extra)
+        });
     }
 
     fn shut_down(&mut self) {
-        Runner::with(self, shutdown::shut_down);
+        Runner::with(self, round::shut_down);
     }
 
     fn play_phase<P: Phase>(&mut self) {
         // Inside a round, a later one initializes them.
-        if Buffer::serve::<P>(self).play(self) && !Runner::is_busy(self) {
+        if Buffer::install::<P>(self).play(self) && !Runner::is_busy(self) {
             Runner::with(self, |runner, world| _ = runner.initialize_pending(world));
         }
     }
@@ -145,7 +155,7 @@ impl LifecycleWorldExt for World {
     }
 
     fn register_ownership<T: RelationshipTarget>(&mut self) -> &mut Self {
-        Relations::register::<T>(self);
+        EditableLists::register::<T>(self);
         self
     }
 
@@ -175,7 +185,7 @@ pub trait LifecycleAppExt: sealed::Sealed {
 
 impl LifecycleAppExt for App {
     fn add_phase<P: Phase>(&mut self, schedule: impl ScheduleLabel) -> &mut Self {
-        Queue::serve::<P>(self.world_mut());
+        Queue::install::<P>(self.world_mut());
         self.add_systems(
             schedule,
             World::play_phase::<P>.in_set(OrderLast).in_set(IgnorePause),

@@ -30,7 +30,3 @@ impl core::ops::Deref for LinkedEntityGroup {
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_lifespan"]
 pub struct OutlivesOwner;
-
-/// Shutdown leaves this entity until nothing else is left.
-#[derive(Component, Clone, Copy, Debug, Default)]
-pub struct EndsLast;

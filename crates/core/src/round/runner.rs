@@ -1,31 +1,32 @@
-use core::panic::AssertUnwindSafe;
-
 use bevy_ecs::prelude::*;
 
-use super::{LifecycleSettings, ShuttingDown};
 use crate::{
-    contain::report,
-    destroy::{Destroyer, RoundBudget},
-    hooks::{Happening, Hooks},
+    budget::RoundBudget,
+    destroy::Destroyer,
+    driver::{Driver, DriverError, idle_driver, install_driver, with_driver},
+    errors::report,
+    events::RoundEvent,
     initialize::Initializer,
-    membership::Watchers,
     order::ScheduleSweep,
     phases::{Buffer, InstantiatePhase},
+    slots::Slots,
     stats::LifecycleStats,
+    steps::{Activity, RoundKind, RoundStep},
 };
 
-/// Runs rounds. It is taken out of the world while it works.
-pub(super) struct Runner {
-    pub buffer: Buffer,
-    pub initializer: Initializer,
-    pub destroyer: Destroyer,
+/// Present while the world shuts down.
+#[derive(Resource)]
+pub struct ShuttingDown;
+
+/// Runs rounds.
+pub(crate) struct Runner {
+    pub(super) buffer: Buffer,
+    pub(super) initializer: Initializer,
+    pub(super) destroyer: Destroyer,
     sweep: ScheduleSweep,
     /// A loop that lasts for many frames is one fault, and gets one warning.
     is_over_limit: bool,
 }
-
-#[derive(Resource)]
-struct IdleRunner(Option<Box<Runner>>);
 
 #[derive(Debug, thiserror::Error)]
 enum RunnerError {
@@ -41,55 +42,45 @@ enum RunnerError {
     Nested,
 }
 
+impl Driver for Runner {
+    const NAME: &'static str = "a lifecycle round";
+
+    /// Its lists are half used. New ones find all that is still flagged.
+    fn recover(&mut self, world: &mut World) {
+        self.initializer = Initializer::new(world);
+        self.destroyer.recover(world);
+        world.remove_resource::<ShuttingDown>();
+    }
+}
+
 impl Runner {
     pub fn install(world: &mut World) {
         let runner = Self {
-            buffer: Buffer::serve::<InstantiatePhase>(world),
+            buffer: Buffer::install::<InstantiatePhase>(world),
             initializer: Initializer::new(world),
             destroyer: Destroyer::new(world),
             sweep: ScheduleSweep::default(),
             is_over_limit: false,
         };
-        world.insert_resource(IdleRunner(Some(Box::new(runner))));
+        install_driver(world, runner);
     }
 
     pub fn is_busy(world: &World) -> bool {
-        world
-            .get_resource::<IdleRunner>()
-            .is_some_and(|idle| idle.0.is_none())
+        matches!(idle_driver::<Self>(world), Err(DriverError::Busy))
     }
 
+    /// Runs `work`, or tells Bevy's error handler why it cannot.
     pub fn with(world: &mut World, work: impl FnOnce(&mut Self, &mut World)) {
-        let runner = (world
-            .get_resource_mut::<IdleRunner>()
-            .ok_or(RunnerError::NotSetUp))
-        .and_then(|mut idle| idle.0.take().ok_or(RunnerError::Nested));
-        let mut runner = match runner {
-            Ok(runner) => runner,
-            Err(error) => return report(world, "a lifecycle round", error.into()),
+        let outcome = with_driver(world, |runner, world| {
+            world.flush();
+            work(runner, world);
+        });
+        let error = match outcome {
+            Ok(()) | Err(DriverError::Panicked) => return,
+            Err(DriverError::Missing) => RunnerError::NotSetUp,
+            Err(DriverError::Busy) => RunnerError::Nested,
         };
-        world.flush();
-        match std::panic::catch_unwind(AssertUnwindSafe(|| work(&mut runner, world))) {
-            Ok(()) => {
-                if let Some(mut idle) = world.get_resource_mut::<IdleRunner>() {
-                    idle.0 = Some(runner);
-                }
-            }
-            Err(payload) => {
-                // Its lists are half used. A new one finds all that is still flagged.
-                Self::install(world);
-                world.remove_resource::<ShuttingDown>();
-                std::panic::resume_unwind(payload);
-            }
-        }
-    }
-
-    pub fn budget(world: &World) -> RoundBudget {
-        let settings = world
-            .get_resource::<LifecycleSettings>()
-            .cloned()
-            .unwrap_or_default();
-        RoundBudget(settings.max_rounds.max(1))
+        report(world, Self::NAME, error.into());
     }
 
     pub fn adopt_new_schedules(&self, world: &mut World) {
@@ -98,17 +89,17 @@ impl Runner {
         }
     }
 
-    pub fn run_rounds(&mut self, world: &mut World) {
+    pub fn run_rounds(&mut self, world: &mut World, kind: RoundKind) {
         self.adopt_new_schedules(world);
         self.initializer.audit();
         self.destroyer.audit();
-        self.spend(world, Self::budget(world));
+        self.run_until_idle(world, kind, RoundBudget::full(world));
     }
 
     /// Rounds, until one has nothing to do or the budget is used up.
-    fn spend(&mut self, world: &mut World, mut budget: RoundBudget) {
+    fn run_until_idle(&mut self, world: &mut World, kind: RoundKind, mut budget: RoundBudget) {
         while budget.take() {
-            if !self.round(world, &mut budget) && budget.0 > 0 {
+            if self.round(world, kind, &mut budget) == Activity::Idle && budget.0 > 0 {
                 self.is_over_limit = false;
                 return;
             }
@@ -123,29 +114,40 @@ impl Runner {
         }
     }
 
-    /// Returns whether there was anything to do.
-    pub fn round(&mut self, world: &mut World, budget: &mut RoundBudget) -> bool {
-        let worked = self.buffer.play(world)
-            | self.initializer.step(world)
-            | after_initialize(world)
-            | Hooks::run(world, |hooks| &hooks.before_destroy)
-            | self.destroyer.step(world, &mut self.initializer, budget)
-            | Hooks::run(world, |hooks| &hooks.after_destroy);
-        if worked {
+    pub(super) fn round(
+        &mut self,
+        world: &mut World,
+        kind: RoundKind,
+        budget: &mut RoundBudget,
+    ) -> Activity {
+        let mut activity = Activity::Idle;
+        for step in RoundStep::ALL.into_iter().filter(|step| step.runs_in(kind)) {
+            activity = activity.max(match step {
+                RoundStep::Instantiate => Activity::worked_if(self.buffer.play(world)),
+                RoundStep::Initialize => self.initializer.step(world),
+                RoundStep::Destroy => {
+                    (self.destroyer).step(world, Some(&mut self.initializer), budget)
+                }
+                slot => Slots::run_round(world, slot, kind),
+            });
+        }
+        if activity == Activity::Worked && kind != RoundKind::InitializeOnly {
             world.get_resource_or_init::<LifecycleStats>().rounds += 1;
         }
-        worked
+        activity
     }
 
-    /// Initialize steps alone, until what they spawn has been served too. Returns the rounds that
-    /// are left, unless something has been put off.
+    /// Births alone, until what they spawn is initialized too. Returns the rounds that are left,
+    /// unless something has been put off.
     pub fn initialize_pending(&mut self, world: &mut World) -> Option<RoundBudget> {
         // Once the rounds have run out, all that is flagged waits for the next frame's.
         if self.is_over_limit {
             return None;
         }
-        let mut budget = Self::budget(world);
-        while budget.0 > 0 && (self.initializer.step(world) | after_initialize(world)) {
+        let mut budget = RoundBudget::full(world);
+        while budget.0 > 0
+            && self.round(world, RoundKind::InitializeOnly, &mut budget) == Activity::Worked
+        {
             budget.take();
         }
         if budget.0 == 0 && self.initializer.has_work(world) {
@@ -157,13 +159,12 @@ impl Runner {
 
     /// Initializes what has just loaded. Rounds follow only if a pass ran and left a spawn or a mark.
     pub fn open_simulation(&mut self, world: &mut World) {
-        let births = |world: &World| world.get_resource::<LifecycleStats>().map(|s| s.births);
-        let births_before = births(world);
+        let passes_before = self.initializer.passes();
         if let Some(budget) = self.initialize_pending(world)
-            && births(world) != births_before
+            && self.initializer.passes() != passes_before
             && (!self.buffer.queue.is_empty() || self.destroyer.has_work(world))
         {
-            self.spend(world, budget);
+            self.run_until_idle(world, RoundKind::Extra, budget);
         }
     }
 
@@ -171,18 +172,14 @@ impl Runner {
         world
             .get_resource_or_init::<LifecycleStats>()
             .round_limit_hits += 1;
-        Hooks::tell(world, Happening::RoundLimitHit);
+        Slots::emit(world, RoundEvent::RoundLimitHit);
         if !core::mem::replace(&mut self.is_over_limit, true) {
             log::warn!(
                 "entities were still being spawned or marked after {} rounds, so the rest wait \
                  for the next frame. Look for an initialize or destroy system that spawns what \
                  it reacts to, or raise `LifecycleSettings::max_rounds`",
-                Self::budget(world).0,
+                RoundBudget::full(world).0,
             );
         }
     }
-}
-
-fn after_initialize(world: &mut World) -> bool {
-    Hooks::run(world, |hooks| &hooks.after_initialize) | Watchers::sync(world)
 }

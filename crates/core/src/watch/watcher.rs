@@ -7,8 +7,8 @@ use bevy_ecs::{
 
 use super::{Callback, Subscription, Watch};
 use crate::{
-    contain::{contain, report},
-    death::Doomed,
+    death::DestroyEntry,
+    errors::{catch_and_report, report},
     initialize::{Birth, InitializeEntity, InitializeSubSceneEntity},
 };
 
@@ -81,7 +81,7 @@ impl Watchers {
         Self::each(world, Watcher::sync)
     }
 
-    pub fn disqualify_dying(world: &mut World, doomed: &[Doomed]) -> bool {
+    pub fn disqualify_dying(world: &mut World, doomed: &[DestroyEntry]) -> bool {
         Self::each(world, |watcher, world| {
             let dying = doomed.iter().map(|doomed| doomed.entity);
             let leaving: Vec<_> = dying
@@ -113,7 +113,7 @@ impl Watchers {
         let mut any = false;
         watchers.retain_mut(|watcher| {
             if !watcher.subscription.is_cancelled() {
-                contain(world, "a watch", |world| any |= run(watcher, world));
+                catch_and_report(world, "a watch", |world| any |= run(watcher, world));
             }
             !watcher.subscription.is_cancelled()
         });
@@ -155,7 +155,7 @@ fn tell(
             .iter_mut()
             .take_while(|_| !subscription.is_cancelled())
         {
-            contain(world, WHAT, |world| {
+            catch_and_report(world, WHAT, |world| {
                 if let Err(RunSystemError::Failed(error)) = callback.run(entity, world) {
                     report(world, WHAT, error);
                 }

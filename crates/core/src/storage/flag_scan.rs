@@ -1,11 +1,13 @@
+//! Finds the enabled flags of a type, in the tables that were written.
+
 use bevy_ecs::{archetype::Archetype, change_detection::Tick, prelude::*};
 
-use crate::{
-    enableable::Enableable,
+use super::{
+    chunks::{self, CHUNK},
+    entity_row::{self, EntityRow},
     hidden,
-    located::{self, Located},
-    rows::{self, CHUNK},
 };
+use crate::enableable::Enableable;
 
 /// Rows of untouched tables that one audit reads.
 const AUDIT_ROWS: usize = 4096;
@@ -45,7 +47,7 @@ impl<T: Enableable> FlagScan<T> {
     }
 
     /// Appends the flagged entities, hidden ones too, in table and row order.
-    pub fn scan(&mut self, world: &mut World, flagged: &mut Vec<Located>) {
+    pub fn scan(&mut self, world: &mut World, flagged: &mut Vec<EntityRow>) {
         let last_scan = self.last_scan;
         self.skip_writes_so_far(world);
         let audit_rows = if core::mem::take(&mut self.audit_due) {
@@ -108,7 +110,7 @@ fn tables<'a, T: Enableable>(
     let tables = (query.query(world).contiguous_iter_inner())
         .expect("flags are table components, and the query has no default filters");
     tables.filter_map(move |(entities, flags)| {
-        let first = Located::find(world, *entities.first()?)?;
+        let first = EntityRow::find(world, *entities.first()?)?;
         let summary = column.and_then(|column| first.table(world).get_summary_tick(column));
         Some(FlagTable {
             entities,
@@ -121,19 +123,19 @@ fn tables<'a, T: Enableable>(
 }
 
 impl<T: Enableable> FlagTable<'_, T> {
-    fn collect_enabled(&self, world: &World, flagged: &mut Vec<Located>) {
+    fn collect_enabled(&self, world: &World, flagged: &mut Vec<EntityRow>) {
         let table = &world.storages().tables[self.archetype.table_id()];
-        if located::fills(self.archetype, table) {
+        if entity_row::fills(self.archetype, table) {
             let archetype = self.archetype.id();
             self.each_enabled(|row| {
-                flagged.push(Located {
+                flagged.push(EntityRow {
                     entity: self.entities[row],
                     archetype,
-                    row: located::table_row(row),
+                    row: entity_row::table_row(row),
                 });
             });
         } else {
-            self.each_enabled(|row| flagged.extend(Located::find(world, self.entities[row])));
+            self.each_enabled(|row| flagged.extend(EntityRow::find(world, self.entities[row])));
         }
     }
 
@@ -142,10 +144,10 @@ impl<T: Enableable> FlagTable<'_, T> {
         let (chunks, rest) = self.flags.as_chunks::<CHUNK>();
         for (first, chunk) in (0..).step_by(CHUNK).zip(chunks) {
             if any_enabled(chunk) {
-                rows::matching(chunk, T::is_enabled).for_each(|row| visit(first + row));
+                chunks::matching(chunk, T::is_enabled).for_each(|row| visit(first + row));
             }
         }
-        rows::matching(rest, T::is_enabled).for_each(|row| visit(chunks.len() * CHUNK + row));
+        chunks::matching(rest, T::is_enabled).for_each(|row| visit(chunks.len() * CHUNK + row));
     }
 }
 

@@ -1,0 +1,2 @@
+/// Names a sync point with a buffer of its own. Record into it with [`PhaseCommands`](crate::PhaseCommands).
+pub trait Phase: Send + Sync + 'static {}

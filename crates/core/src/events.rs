@@ -1,0 +1,40 @@
+//! What a round tells its listeners.
+
+use bevy_ecs::prelude::*;
+
+use crate::death::DestroyEntry;
+
+/// One of the two groups that run in passes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum GroupKind {
+    /// `InitializeSystemGroup`.
+    Initialize,
+    /// `DestroySystemGroup`.
+    Destroy,
+}
+
+/// Something that a listener is told of.
+#[derive(Clone, Copy)]
+pub enum RoundEvent<'a> {
+    /// A group is about to run over these entities.
+    PassBegan(GroupKind, &'a [Entity]),
+    /// That group has run.
+    PassEnded(GroupKind, &'a [Entity]),
+    /// A buffer that holds commands is about to play.
+    PlaybackBegan,
+    /// That buffer has played.
+    PlaybackEnded {
+        /// The phase's type name.
+        phase: &'static str,
+        /// All commands, the dropped ones included.
+        commands: usize,
+        /// Commands that had no effect.
+        dropped: usize,
+    },
+    /// These are despawned next. Their data can still be read.
+    Despawning(&'a [DestroyEntry]),
+    /// The rounds ran out with work left.
+    RoundLimitHit,
+    /// The holders of the pause have changed.
+    PauseChanged,
+}

@@ -1,0 +1,95 @@
+use std::sync::OnceLock;
+
+use bevy_ecs::{archetype::ArchetypeId, entity::EntityHashMap, prelude::*, storage::TableRow};
+
+use crate::storage::{EntityRow, recycle};
+
+/// A group that runs in passes: `InitializeSystemGroup` or `DestroySystemGroup`.
+pub trait Group: Sealed + Send + Sync + 'static {
+    /// What a pass knows about each of its entities.
+    #[doc(hidden)]
+    type Detail: Copy + Send + Sync;
+}
+
+/// Cannot be named outside this crate, so no other group can exist.
+pub trait Sealed {}
+
+/// The entities of one pass, each once, in runs that share an archetype.
+pub(crate) struct Pass<G: Group> {
+    pub(super) rows: Rows,
+    pub(super) details: Vec<G::Detail>,
+    /// Built on the first look-up, since most passes are only iterated.
+    positions: OnceLock<EntityHashMap<u32>>,
+}
+
+#[derive(Default)]
+pub(super) struct Rows {
+    pub entities: Vec<Entity>,
+    pub table_rows: Vec<TableRow>,
+    pub runs: Vec<Run>,
+    /// Whether a system of the group can make structural changes while the pass lasts.
+    pub may_move: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Run {
+    pub archetype: ArchetypeId,
+    pub end: u32,
+}
+
+impl<G: Group> Default for Pass<G> {
+    fn default() -> Self {
+        Self {
+            rows: Rows::default(),
+            details: Vec::new(),
+            positions: OnceLock::new(),
+        }
+    }
+}
+
+impl<G: Group> Pass<G> {
+    /// The entities, in the order in which systems see them.
+    pub fn entities(&self) -> &[Entity] {
+        &self.rows.entities
+    }
+
+    /// Adds an entity. Iteration hands out `&mut` on the promise that none is added twice.
+    #[inline]
+    pub(crate) fn push(&mut self, at: EntityRow, detail: G::Detail) {
+        let rows = &mut self.rows;
+        rows.entities.push(at.entity);
+        rows.table_rows.push(at.row);
+        self.details.push(detail);
+        let end = rows.entities.len() as u32;
+        match rows.runs.last_mut() {
+            Some(run) if run.archetype == at.archetype => run.end = end,
+            _ => rows.runs.push(Run {
+                archetype: at.archetype,
+                end,
+            }),
+        }
+    }
+
+    /// Makes room at once, where growing would copy the lists many times.
+    pub(crate) fn reserve(&mut self, more: usize) {
+        self.rows.entities.reserve(more);
+        self.rows.table_rows.reserve(more);
+        self.details.reserve(more);
+    }
+
+    pub(super) fn position(&self, entity: Entity) -> Option<usize> {
+        let index = || self.entities().iter().copied().zip(0..).collect();
+        self.positions
+            .get_or_init(index)
+            .get(&entity)
+            .map(|&at| at as usize)
+    }
+
+    pub(super) fn clear(&mut self) {
+        recycle(&mut self.rows.entities);
+        recycle(&mut self.rows.table_rows);
+        recycle(&mut self.rows.runs);
+        recycle(&mut self.details);
+        self.positions.take();
+    }
+}

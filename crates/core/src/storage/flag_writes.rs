@@ -1,0 +1,33 @@
+//! Finds the flags of a type that were written, whatever their value.
+
+use bevy_ecs::{change_detection::Tick, prelude::*};
+
+use super::hidden::including_hidden;
+use crate::enableable::Enableable;
+
+/// Appends the entities whose flag was written since the last call.
+pub type FlagWrites = Box<dyn FnMut(&mut World, &mut Vec<Entity>) + Send + Sync>;
+
+/// Finds writes to `T`, reading only the tables that have one.
+pub fn flag_writes<T: Enableable>(world: &mut World) -> FlagWrites {
+    let mut query = including_hidden(world, QueryState::<(Entity, Ref<T>)>::new);
+    let column = world.register_component::<T>();
+    let mut last_scan = world.increment_change_tick();
+    Box::new(move |world, written| {
+        // This ends the tick, or a write later in it would look as old as the scan.
+        let since = core::mem::replace(&mut last_scan, world.increment_change_tick());
+        let is_new = |tick: Tick| tick.is_newer_than(since, last_scan);
+        let tables = (query.query(world).contiguous_iter_inner())
+            .expect("flags are table components, and the query has no default filters");
+        for (entities, flags) in tables {
+            let summary = entities.first().and_then(|&entity| {
+                let table = world.entities().get_spawned(entity).ok()?.table_id;
+                world.storages().tables.get(table)?.get_summary_tick(column)
+            });
+            if summary.is_some_and(|summary| is_new(summary.get())) {
+                let rows = entities.iter().zip(flags.changed_ticks_slice());
+                written.extend(rows.filter_map(|(&entity, &tick)| is_new(tick).then_some(entity)));
+            }
+        }
+    })
+}
