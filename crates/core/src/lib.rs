@@ -5,6 +5,7 @@ mod buffer;
 mod death;
 mod destroy;
 mod destroy_flag;
+mod draft;
 mod driver;
 mod enableable;
 mod errors;
@@ -72,6 +73,7 @@ pub mod internal {
     pub use crate::{
         death::{CleanupStatus, DestroyEntry},
         destroy::{DespawnFailed, DestroyRequests, ForcedDestroy},
+        draft::EntityDraft,
         driver::{Driver, DriverError, idle_driver, install_driver, with_driver},
         errors::{catch_and_report, report, report_panic},
         events::{GroupKind, RoundEvent},
