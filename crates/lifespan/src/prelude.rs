@@ -3,8 +3,6 @@
 // A name added here can become ambiguous with another glob import in a user's program, so new
 // items go in the crate's root alone.
 
-#[cfg(feature = "bevy_world_serialization")]
-pub use crate::SaveExt;
 pub use crate::{
     Alive, BeforeSceneSystemGroup, BeginSimulationSystemGroup, Countdown, Countdowns, Death,
     DestroyCommands, DestroyEntity, DestroyExt, DestroyReason, DestroySystemGroup, DestroyTimer,
@@ -24,6 +22,10 @@ pub use crate::{
     BehaviorState, BehaviorWorldExt, Behaviors, Cameras, CleanupScope, ConfigValue, CurrentCamera,
     Descendant, EditorMode, EntityEnabled, HoldReason, HostFrame, ImmersiveSession, InScene,
     SceneManager, Service, ServiceExt, Stage, Tagged, behavior,
+};
+#[cfg(feature = "bevy_world_serialization")]
+pub use crate::{
+    BackgroundSaveExt, SaveAppExt, SaveExt, SaveFailed, SaveFinished, SaveFormat, SaveRequest,
 };
 #[cfg(feature = "bevy_state")]
 pub use crate::{DestroyOnEnter, DestroyOnExit, LoadInState};

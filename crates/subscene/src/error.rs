@@ -42,12 +42,15 @@ pub enum LoadErrorKind {
     LiveResource,
     /// An asset to preload failed.
     Asset,
-    /// The file is of another kind than was asked for, or from a later format version.
+    /// The file is of another kind than was asked for, or from a later version of the format or
+    /// the game.
     WrongFormat,
     /// The load needs a feature, a plugin or a named source that the app lacks.
     NotSetUp,
     /// The source's own code returned an error or panicked.
     Source,
+    /// A migration of an older save returned an error or panicked.
+    Migration,
 }
 
 /// The failures that leave no entity to carry them, until the next request of their kind.

@@ -41,6 +41,8 @@ pub struct Restored {
     pub subscene: Option<Entity>,
     /// The new entities, in the order of the file.
     pub entities: Vec<Entity>,
+    /// What a lenient restore has passed over: the paths of types, and `path.field` for fields.
+    pub skipped: Vec<String>,
 }
 
 /// A save could not be restored, and the world is as it was.

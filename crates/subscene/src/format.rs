@@ -1,11 +1,17 @@
 //! Our types that end up in users' files. Their paths and fields are a promise.
 
+use core::ops::{Range, RangeInclusive};
+
 use bevy_ecs::prelude::*;
 use bevy_lifespan_core::{
     DestroyEntity, Ghost, IgnorePause, InitializeEntity, InitializeSubSceneEntity,
     LinkedEntityGroup, LinkedTo, OutlivesOwner,
 };
-use bevy_reflect::{Reflect, TypeRegistry, std_traits::ReflectDefault};
+use bevy_reflect::{
+    FromReflect, Reflect, ReflectDeserialize, ReflectSerialize, Reflectable, TypeRegistry,
+    std_traits::ReflectDefault,
+};
+use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
     content::Anchors,
@@ -22,6 +28,9 @@ use crate::{
 #[type_path = "bevy_lifespan"]
 pub(crate) struct SaveHeader {
     pub version: u32,
+    /// What the game gave to `save_version`. It is there from version 2 on.
+    #[reflect(default)]
+    pub game_version: u32,
     /// The key of the subscene that was saved, or `None` for a whole game.
     pub subscene: Option<Entity>,
     /// Saved types of which the world had none. One that the save does not mention at all is newer
@@ -58,6 +67,31 @@ impl bevy_ecs::entity::MapEntities for SubSceneMemory {
     }
 }
 
+/// Stands in for a node of its parent's model, from a restore until Bevy has spawned that model.
+///
+/// Until then, what the game had attached to the node is attached to this entity.
+#[derive(Component, Reflect, Clone, Debug)]
+#[cfg_attr(
+    feature = "bevy_transform",
+    require(bevy_transform::components::Transform)
+)]
+#[cfg_attr(feature = "bevy_camera", require(bevy_camera::visibility::Visibility))]
+#[reflect(Component, Clone, Debug)]
+#[type_path = "bevy_lifespan"]
+pub struct ModelNode {
+    /// From the root down, each node's name, and its place among the siblings of that name.
+    pub(crate) path: Vec<(String, u32)>,
+    /// The entities that name it.
+    #[entities]
+    pub(crate) holders: Vec<Entity>,
+}
+
+/// Whether a save that holds this type can still be one of version 1.
+#[cfg(feature = "bevy_world_serialization")]
+pub(crate) fn is_in_format_1(ty: core::any::TypeId) -> bool {
+    ty != core::any::TypeId::of::<ModelNode>()
+}
+
 /// Keeps an entity, and what it owns, out of saves. A restore leaves it in place, unless it goes
 /// with an owner or a subscene.
 #[derive(Component, Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -92,7 +126,15 @@ pub fn register_file_types(registry: &mut TypeRegistry) {
         SubSceneSet
     );
     register!(InSubScene, SceneSection, Level, Persistent, NotSaved);
-    register!(SaveHeader, SubSceneMemory);
+    register!(SaveHeader, SubSceneMemory, ModelNode);
+    // Bevy gives ranges no written form, and a camera's viewport has one.
+    macro_rules! register_ranges {
+        ($($number:ty),*) => { $(
+            register_serde::<Range<$number>>(registry);
+            register_serde::<RangeInclusive<$number>>(registry);
+        )* };
+    }
+    register_ranges!(f32, f64, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
     // A level's own components.
     #[cfg(feature = "bevy_transform")]
     {
@@ -104,4 +146,12 @@ pub fn register_file_types(registry: &mut TypeRegistry) {
         use bevy_camera::visibility::{InheritedVisibility, ViewVisibility, Visibility};
         register!(Visibility, InheritedVisibility, ViewVisibility);
     }
+}
+
+fn register_serde<T: Reflectable + FromReflect + Serialize + DeserializeOwned>(
+    registry: &mut TypeRegistry,
+) {
+    registry.register::<T>();
+    registry.register_type_data::<T, ReflectSerialize>();
+    registry.register_type_data::<T, ReflectDeserialize>();
 }

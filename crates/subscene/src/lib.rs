@@ -26,12 +26,15 @@ pub use api::*;
 /// What `bevy_lifespan` re-exports.
 pub mod api {
     #[cfg(feature = "bevy_world_serialization")]
-    pub use crate::save::{SaveError, SaveExt, SavedGame};
+    pub use crate::save::{
+        BackgroundSaveExt, SaveAppExt, SaveData, SaveError, SaveExt, SaveFailed, SaveFinished,
+        SaveFormat, SaveReport, SaveRequest, SavedGame,
+    };
     pub use crate::{
         error::{LoadError, LoadErrorKind},
         events::{RestoreFailed, Restored, SubSceneChanged, SubSceneFailed, SubSceneReady},
         ext::{SubSceneAppExt, SubSceneExt},
-        format::NotSaved,
+        format::{ModelNode, NotSaved},
         level::{InLevel, Level, Levels, Persistent},
         membership::{InSubScene, SceneSection},
         plugin::{SubScenePlugin, SubSceneSystems},
@@ -46,6 +49,17 @@ pub mod api {
 /// What the other `bevy_lifespan` crates build on. It changes with them, and is not for games.
 #[doc(hidden)]
 pub mod internal {
+    #[cfg(feature = "bevy_world_serialization")]
+    pub use crate::save::{
+        SavedValue, saved_avian_without_adapter, saved_entities, saved_resources, saved_value,
+    };
+
+    /// Without saves, none has held anything.
+    #[cfg(not(feature = "bevy_world_serialization"))]
+    pub fn saved_avian_without_adapter(_: &bevy_ecs::world::World) -> bool {
+        false
+    }
+
     pub use crate::{
         error::LastFailures,
         format::register_file_types,

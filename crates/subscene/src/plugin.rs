@@ -47,12 +47,19 @@ impl Plugin for SubScenePlugin {
             SceneSystemGroup,
             (enter, set::sum_up).chain().in_set(SubSceneSystems),
         );
+        #[cfg(feature = "bevy_world_serialization")]
+        crate::save::install(app);
     }
 
-    #[cfg(feature = "bevy_world_serialization")]
+    /// Only now is it certain whether the app has an `AssetServer`.
+    #[cfg(feature = "bevy_asset")]
     fn finish(&self, app: &mut App) {
-        // Only now is it certain whether the app has an `AssetServer`.
-        crate::file::watch_for_changes(app);
+        crate::assets::read_plugin_settings(app);
+        #[cfg(feature = "bevy_world_serialization")]
+        {
+            crate::file::watch_for_changes(app);
+            crate::save::watch_for_models(app);
+        }
     }
 }
 

@@ -14,10 +14,14 @@ pub struct SubSceneSettings {
     pub blocking: bool,
     /// Whether a required subscene pauses the game while it loads. On by default.
     pub pause_for_required: bool,
-    /// The largest file or text that is read. 256 MiB by default.
+    /// The largest file or text that is read, and the most that a compact save may unpack to.
+    /// 256 MiB by default.
     pub max_bytes: u64,
     /// How deep values may nest in a file, and subscenes in one another. 128 by default.
     pub max_nesting: usize,
+    /// Has a restore pass over the types and fields that the game does not know, and list them in
+    /// `Restored::skipped`. Off by default, so that such a save is refused.
+    pub lenient_restore: bool,
 }
 
 impl Default for SubSceneSettings {
@@ -28,6 +32,7 @@ impl Default for SubSceneSettings {
             pause_for_required: true,
             max_bytes: 256 << 20,
             max_nesting: 128,
+            lenient_restore: false,
         }
     }
 }
@@ -41,6 +46,13 @@ impl SubSceneSettings {
     #[must_use]
     pub fn with_blocking_loads(mut self) -> Self {
         self.blocking = true;
+        self
+    }
+
+    /// Turns [`Self::lenient_restore`] on.
+    #[must_use]
+    pub fn with_lenient_restore(mut self) -> Self {
+        self.lenient_restore = true;
         self
     }
 

@@ -31,6 +31,7 @@ pub(crate) enum Origin {
     File(PathBuf),
     Asset(String),
     Text(Arc<str>),
+    Bytes(Arc<[u8]>),
     Named(String),
     Code(Arc<dyn Fn() -> Result<Content, LoadError> + Send + Sync>),
 }
@@ -70,6 +71,12 @@ impl SceneSource {
         Self(Origin::Text(text.into()))
     }
 
+    /// What a file would hold: a save in either form, or a `.scn.ron` scene.
+    #[cfg(feature = "bevy_world_serialization")]
+    pub fn bytes(bytes: impl Into<Arc<[u8]>>) -> Self {
+        Self(Origin::Bytes(bytes.into()))
+    }
+
     /// The `bsn!` scene that `build` returns, as one section. It needs Bevy's `ScenePlugin`.
     #[cfg(feature = "bevy_scene")]
     pub fn bsn<S: bevy_scene::Scene>(build: impl Fn() -> S + Send + Sync + 'static) -> Self {
@@ -86,6 +93,7 @@ impl SceneSource {
             }
             (Origin::Asset(a), Origin::Asset(b)) | (Origin::Named(a), Origin::Named(b)) => a == b,
             (Origin::Text(a), Origin::Text(b)) => a == b,
+            (Origin::Bytes(a), Origin::Bytes(b)) => a == b,
             (Origin::Code(a), Origin::Code(b)) => Arc::ptr_eq(a, b),
             _ => false,
         }
@@ -98,6 +106,7 @@ impl fmt::Display for SceneSource {
             Origin::File(path) => path.display().fmt(f),
             Origin::Asset(name) | Origin::Named(name) => f.write_str(name),
             Origin::Text(_) => f.write_str("<text>"),
+            Origin::Bytes(_) => f.write_str("<bytes>"),
             Origin::Code(_) => f.write_str("<code>"),
         }
     }
@@ -116,6 +125,7 @@ enum Stored {
     Asset(String),
     Text(String),
     Named(String),
+    Bytes(Vec<u8>),
 }
 
 impl Serialize for SceneSource {
@@ -124,6 +134,7 @@ impl Serialize for SceneSource {
             Origin::File(path) => Stored::File(path),
             Origin::Asset(path) => Stored::Asset(path),
             Origin::Text(text) => Stored::Text(text.to_string()),
+            Origin::Bytes(bytes) => Stored::Bytes(bytes.to_vec()),
             Origin::Named(name) => Stored::Named(name),
             Origin::Code(_) => {
                 return Err(S::Error::custom(
@@ -142,6 +153,7 @@ impl<'de> Deserialize<'de> for SceneSource {
             Stored::File(path) => Origin::File(path),
             Stored::Asset(path) => Origin::Asset(path),
             Stored::Text(text) => Origin::Text(text.into()),
+            Stored::Bytes(bytes) => Origin::Bytes(bytes.into()),
             Stored::Named(name) => Origin::Named(name),
         }))
     }

@@ -1,70 +1,42 @@
 //! From bytes, as editors save them, to clean text.
 
+use std::borrow::Cow;
+
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+
+use super::foreign::no_scene_file;
 use crate::error::{LoadError, LoadErrorKind};
 
 /// Takes UTF-8 or UTF-16, with or without a byte-order mark, and any line ends.
-pub(super) fn decode(bytes: Vec<u8>) -> Result<String, LoadError> {
+pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, LoadError> {
     // A scene starts with an ASCII character, so a zero beside it tells UTF-16 without a mark.
-    let text = match bytes[..] {
-        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] | [1..=0x7F, 0, 0, 0, ..] => {
-            return Err(malformed("", "this is UTF-32. Save the file as UTF-8"));
-        }
-        [0xFF, 0xFE, ..] | [1..=0x7F, 0, ..] => utf16(&bytes, u16::from_le_bytes)?,
-        [0xFE, 0xFF, ..] | [0, 1..=0x7F, ..] => utf16(&bytes, u16::from_be_bytes)?,
-        _ => utf8(bytes)?,
+    let unmarked = match bytes {
+        [1..=0x7F, 0, ..] => UTF_16LE,
+        [0, 1..=0x7F, ..] => UTF_16BE,
+        _ => UTF_8,
     };
-    let clean = text.trim_start_matches('\u{FEFF}');
-    if clean.trim().is_empty() {
-        return Err(LoadError::new(
-            LoadErrorKind::Malformed,
-            "the file is empty",
-        ));
+    let (mut text, _, is_broken) = unmarked.decode(bytes);
+    if text.contains('\r') || text.starts_with('\u{FEFF}') {
+        let clean = text.trim_start_matches('\u{FEFF}');
+        text = clean.replace("\r\n", "\n").replace('\r', "\n").into();
     }
-    if clean.len() == text.len() && !text.contains('\r') {
-        return Ok(text);
+
+    let malformed = |cause| LoadError::new(LoadErrorKind::Malformed, cause);
+    if text.chars().take(2).any(|character| character == '\0') {
+        let cause =
+            "this is UTF-32, or no scene file at all. Save a scene as UTF-8 `.scn.ron` text";
+        return Err(malformed(cause).after(b""));
     }
-    Ok(unify_line_ends(clean))
-}
-
-fn unify_line_ends(text: &str) -> String {
-    text.replace("\r\n", "\n").replace('\r', "\n")
-}
-
-fn utf8(bytes: Vec<u8>) -> Result<String, LoadError> {
-    String::from_utf8(bytes).map_err(|error| {
-        let fault = error.utf8_error();
-        let before = String::from_utf8_lossy(&error.as_bytes()[..fault.valid_up_to()]);
-        let cause = match fault.error_len() {
-            Some(_) => "this is not UTF-8 text. Save the file as UTF-8",
-            None => "the file is cut off in the middle of a character",
-        };
-        malformed(&before, cause)
-    })
-}
-
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, LoadError> {
-    let (units, rest) = bytes.as_chunks();
-    let mut text = String::with_capacity(units.len());
-    for character in char::decode_utf16(units.iter().copied().map(unit)) {
-        match character {
-            Ok(character) => text.push(character),
-            Err(_) => {
-                return Err(malformed(
-                    &text,
-                    "this is broken UTF-16. Save the file as UTF-8",
-                ));
-            }
+    match text.split_once('\u{FFFD}').filter(|_| is_broken) {
+        Some(_) if text.contains('\0') => Err(no_scene_file(&text)),
+        Some((before, "")) => Err(
+            malformed("the file is cut off in the middle of a character").after(before.as_ref()),
+        ),
+        Some((before, _)) => {
+            let cause = "this is not UTF-8 or UTF-16 text. Save the file as UTF-8";
+            Err(malformed(cause).after(before.as_ref()))
         }
+        None if text.trim().is_empty() => Err(malformed("the file is empty")),
+        None => Ok(text),
     }
-    if !rest.is_empty() {
-        return Err(malformed(
-            &text,
-            "this UTF-16 file is cut off in the middle of a character",
-        ));
-    }
-    Ok(text)
-}
-
-fn malformed(text_before: &str, cause: &str) -> LoadError {
-    LoadError::new(LoadErrorKind::Malformed, cause).after(unify_line_ends(text_before).as_bytes())
 }

@@ -1,25 +1,13 @@
-//! A parsed file, and how its values get into the world.
+//! The content of a file or a save, apart from any world.
 
 use core::any::TypeId;
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
-use bevy_ecs::{
-    component::{ComponentCloneBehavior, ComponentId, ComponentInfo},
-    entity::EntityHashMap,
-    prelude::*,
-    relationship::RelationshipAccessor,
-};
-use bevy_reflect::Reflect;
+use bevy_ecs::{entity::EntityHashMap, prelude::*};
+use bevy_reflect::{PartialReflect, Reflect};
 
-use crate::{
-    content::{Anchors, Entry, Spawner},
-    error::LoadError,
-    format::{SaveHeader, SubSceneMemory},
-    level::Level,
-    membership::InSubScene,
-    sections::SubSceneSections,
-    subscene::SubSceneLoaded,
-};
+use super::{facts::ComponentFacts, references::FoundBy, relations::Role};
+use crate::format::SaveHeader;
 
 #[derive(Default)]
 pub(crate) struct Document {
@@ -27,7 +15,9 @@ pub(crate) struct Document {
     pub resources: Vec<Value>,
     pub entities: Vec<FileEntity>,
     /// Where each key is in `entities`.
-    pub positions: EntityHashMap<usize>,
+    pub positions: EntityHashMap<u32>,
+    /// What a lenient restore has passed over.
+    pub skipped: BTreeSet<String>,
 }
 
 pub(crate) struct FileEntity {
@@ -36,44 +26,11 @@ pub(crate) struct FileEntity {
     pub values: Vec<Value>,
 }
 
-/// One component or resource, of its real type.
+/// One component or resource.
 pub(crate) struct Value {
-    pub data: Box<dyn Reflect>,
-    pub facts: Arc<TypeFacts>,
-}
-
-pub(crate) struct TypeFacts {
-    pub id: TypeId,
-    pub path: &'static str,
-    pub component: ReflectComponent,
-    pub role: Role,
-}
-
-/// What a component is to a file.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Role {
-    Plain,
-    /// A relationship, such as `ChildOf`, with the id of its list.
-    Link(ComponentId),
-    /// Its other side, such as `Children`. It is rebuilt from the links, and gives their order.
-    List(ComponentId),
-    /// Bevy derives it at run time, and skips it when it loads a file.
-    Derived,
-}
-
-impl Role {
-    pub fn of(id: ComponentId, info: &ComponentInfo) -> Self {
-        match info.relationship_accessor() {
-            Some(link @ RelationshipAccessor::Relationship { .. }) => {
-                Self::Link(link.counterpart_id())
-            }
-            Some(RelationshipAccessor::RelationshipTarget { .. }) => Self::List(id),
-            None if matches!(info.clone_behavior(), ComponentCloneBehavior::Ignore) => {
-                Self::Derived
-            }
-            None => Self::Plain,
-        }
-    }
+    /// Of its real type, unless that needs a world to be built.
+    pub data: Box<dyn PartialReflect>,
+    pub facts: Arc<ComponentFacts>,
 }
 
 /// A place in a file: one type, of an entity or among the resources.
@@ -99,134 +56,56 @@ impl Spot {
     }
 }
 
-impl Document {
-    /// A scene that Bevy wrote from a running game also says what was loaded there.
-    pub(super) fn drop_runtime_state(&mut self) {
-        let runtime = [
-            TypeId::of::<InSubScene>(),
-            TypeId::of::<SubSceneLoaded>(),
-            TypeId::of::<SubSceneMemory>(),
-            TypeId::of::<Level>(),
-        ];
-        for entity in &mut self.entities {
-            entity
-                .values
-                .retain(|value| !runtime.contains(&value.facts.id));
-            for value in &mut entity.values {
-                if let Some(sections) = value.data.downcast_mut::<SubSceneSections>() {
-                    sections.known.clear();
-                }
-            }
-        }
-    }
-}
-
 impl FileEntity {
     pub fn get<T: Reflect>(&self) -> Option<&T> {
-        self.values
-            .iter()
-            .find_map(|value| value.data.downcast_ref())
-    }
-}
-
-struct MapWith<F>(F);
-
-impl<F: FnMut(Entity) -> Entity> EntityMapper for MapWith<F> {
-    fn get_mapped(&mut self, source: Entity) -> Entity {
-        self.0(source)
+        let is_it = |value: &&Value| value.facts.id == TypeId::of::<T>();
+        self.values.iter().find(is_it)?.data.try_downcast_ref()
     }
 
-    fn set_mapped(&mut self, _: Entity, _: Entity) {}
-}
-
-/// Replaces each entity that `value` names.
-pub(crate) fn map_entities(
-    component: &ReflectComponent,
-    value: &mut dyn Reflect,
-    map: impl FnMut(Entity) -> Entity,
-) {
-    component.map_entities(value, &mut MapWith(map));
+    pub fn get_mut<T: Reflect>(&mut self) -> Option<&mut T> {
+        let is_it = |value: &&mut Value| value.facts.id == TypeId::of::<T>();
+        self.values.iter_mut().find(is_it)?.data.try_downcast_mut()
+    }
 }
 
 impl Value {
-    pub fn map_entities(&mut self, map: impl FnMut(Entity) -> Entity) {
-        map_entities(&self.facts.component, &mut *self.data, map);
+    /// The entity that it links to, if it is a link.
+    pub fn owner(&self) -> Option<Entity> {
+        match &self.facts.role {
+            Role::Link(link) => link.owner(&*self.data),
+            _ => None,
+        }
     }
 
-    pub fn for_each_entity(&mut self, mut visit: impl FnMut(Entity)) {
-        self.map_entities(|entity| {
-            visit(entity);
+    pub fn map_entities(&mut self, mut map: impl FnMut(Entity) -> Entity) {
+        (self.facts).map_entities(&mut *self.data, |entity, _| map(entity));
+    }
+
+    pub fn for_each_entity(&mut self, mut visit: impl FnMut(Entity, FoundBy)) {
+        self.facts.map_entities(&mut *self.data, |entity, found| {
+            visit(entity, found);
             entity
         });
     }
-
-    fn insert(&self, world: &mut World, entity: Entity, registry: &AppTypeRegistry) {
-        // An observer may have despawned it already.
-        if let Ok(mut entity) = world.get_entity_mut(entity) {
-            let data = self.data.as_partial_reflect();
-            self.facts
-                .component
-                .insert(&mut entity, data, &registry.read());
-        }
-    }
 }
 
-/// One section of a file, checked.
-#[derive(Default)]
-pub(crate) struct FileSection {
-    pub entities: Vec<FileEntity>,
-    /// Each with its member's key, in the order of the owners' lists.
-    pub links: Vec<(Entity, Value)>,
-    pub resources: Vec<Value>,
-    /// The keys that other sections name.
-    pub anchors: Vec<Entity>,
-}
-
-impl FileSection {
-    /// Writes the values onto `entities`, which stand for `self.entities` one by one.
-    pub fn write(self, world: &mut World, entities: &[Entity], anchors: &mut Anchors) {
-        let registry = world.resource::<AppTypeRegistry>().clone();
-        let keys = self.entities.iter().map(|entity| entity.key);
-        let own: EntityHashMap<Entity> = keys.zip(entities.iter().copied()).collect();
-        anchors
-            .0
-            .extend(self.anchors.iter().map(|key| (key.to_bits(), own[key])));
-        let map = |key: Entity| {
-            own.get(&key)
-                .copied()
-                .unwrap_or_else(|| anchors.get(key.to_bits()))
-        };
-
-        // First, as the entities' hooks and observers may read them.
-        for mut resource in self.resources {
-            resource.map_entities(map);
-            let id = resource.facts.component.register_component(world);
-            let holder = world.resource_entities().get(id);
-            let holder = holder.unwrap_or_else(|| world.spawn_empty().id());
-            resource.insert(world, holder, &registry);
-        }
-        for (written, &entity) in self.entities.into_iter().zip(entities) {
-            for mut value in written.values {
-                value.map_entities(map);
-                value.insert(world, entity, &registry);
-            }
-        }
-        for (member, mut link) in self.links {
-            link.map_entities(map);
-            // An owner in section 0 may have died before this section streamed in.
-            let mut owner_lives = true;
-            link.for_each_entity(|owner| owner_lives &= world.entities().contains_spawned(owner));
-            if owner_lives {
-                link.insert(world, map(member), &registry);
+/// An entity that is its own ancestor, if there is one.
+pub(crate) fn find_parent_cycle(entities: &[FileEntity]) -> Option<Entity> {
+    let parent_of = |entity: &FileEntity| Some((entity.key, entity.get::<ChildOf>()?.parent()));
+    // Each with the first climb that reached it. Meeting our own trail is a cycle.
+    let mut parents: EntityHashMap<(Entity, Option<usize>)> = (entities.iter())
+        .filter_map(parent_of)
+        .map(|(child, parent)| (child, (parent, None)))
+        .collect();
+    for (climb, start) in entities.iter().enumerate() {
+        let mut key = start.key;
+        while let Some((parent, reached_by)) = parents.get_mut(&key) {
+            match *reached_by {
+                Some(earlier) if earlier == climb => return Some(key),
+                Some(_) => break,
+                None => (key, *reached_by) = (*parent, Some(climb)),
             }
         }
     }
-}
-
-impl Spawner for FileSection {
-    fn spawn(self: Box<Self>, world: &mut World, entry: &mut Entry) -> Result<(), LoadError> {
-        let members = entry.reserve(world, self.entities.len());
-        self.write(world, &members, entry.anchors);
-        Ok(())
-    }
+    None
 }

@@ -1,12 +1,11 @@
 //! What can be told of a text without parsing it.
 
-use bevy_reflect::TypePath;
+use crate::error::{LoadError, LoadErrorKind};
 
-use super::FORMAT_VERSION;
-use crate::{
-    error::{LoadError, LoadErrorKind},
-    format::SaveHeader,
-};
+/// Options whose own limit lies safely behind that of [`check_nesting`].
+pub(crate) fn ron_options(max_nesting: usize) -> ron::Options {
+    ron::Options::default().with_recursion_limit(max_nesting.saturating_mul(4))
+}
 
 pub(crate) struct Nesting {
     pub deepest: usize,
@@ -94,29 +93,4 @@ fn skip_comment(mut text: &[u8]) -> Option<&[u8]> {
         };
     }
     Some(text)
-}
-
-/// Refuses a save of another format version, even if the rest of it cannot be parsed.
-pub(super) fn check_written_version(text: &str) -> Result<(), LoadError> {
-    let header = text.split_once(&format!("\"{}\":", SaveHeader::type_path()));
-    let Some((_, rest)) = header.and_then(|(_, rest)| rest.split_once("version:")) else {
-        return Ok(());
-    };
-    let number = rest.trim_start().split_once(|c: char| !c.is_ascii_digit());
-    // `0x1` and `0_1` are numbers too, which only the parser reads.
-    let decimal = number.filter(|(digits, _)| *digits != "0");
-    let before = &text.as_bytes()[..text.len() - rest.len()];
-    (decimal.and_then(|(digits, _)| digits.parse().ok()))
-        .map_or(Ok(()), check_version)
-        .map_err(|error| error.after(before))
-}
-
-pub(super) fn check_version(version: u64) -> Result<(), LoadError> {
-    if version == u64::from(FORMAT_VERSION) {
-        return Ok(());
-    }
-    let cause = format!(
-        "this save has format version {version}, and this release reads version {FORMAT_VERSION}"
-    );
-    Err(LoadError::new(LoadErrorKind::WrongFormat, cause))
 }

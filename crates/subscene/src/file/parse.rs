@@ -1,154 +1,138 @@
-//! From text to a document. Values are read by Bevy's reflection; the frame around them is read
-//! here, so that each fault gets its cause and line.
+//! From either form of a file to a document. Values are read by Bevy's reflection; the frame
+//! around them is read here, so that each fault gets its cause and place.
 
-use core::fmt;
-use std::sync::Arc;
+use core::{any::TypeId, fmt};
+use std::{collections::HashMap, rc::Rc};
 
 use bevy_ecs::prelude::*;
-use bevy_reflect::{Reflect, TypeRegistration, TypeRegistry, serde::TypedReflectDeserializer};
+use bevy_reflect::Reflect;
 use bevy_world_serialization::serde::{
     ENTITY_FIELD_COMPONENTS, ENTITY_STRUCT, WORLD_ENTITIES, WORLD_RESOURCES, WORLD_STRUCT,
 };
 use serde::{
     Deserialize, Deserializer,
-    de::{self, DeserializeSeed, MapAccess, Visitor},
+    de::{self, DeserializeSeed, IgnoredAny, MapAccess, Visitor},
 };
 
 use super::{
-    Document, Reader, Value,
-    document::{FileEntity, Spot, TypeFacts},
-    facts::Facts,
-    outline,
-    value::ValueReader,
+    context::{ReadContext, ReadMode},
+    document::{Document, FileEntity, Spot, Value},
+    migration::Migrations,
+    names::{Treatment, TypeNames},
+    value::{ComponentSeed, ValueReader},
 };
 use crate::{
     error::{LoadError, LoadErrorKind},
+    format::SubSceneMemory,
     membership::SceneSection,
 };
 
-/// An error may name a better place than the one where parsing stopped.
-type Outcome = Result<Document, (Option<Spot>, LoadError)>;
-
-impl Reader {
-    pub(super) fn parse(&self, text: &str) -> Result<Document, LoadError> {
-        outline::check_written_version(text)?;
-        let document = self
-            .run_checked(text, None)
-            .map_err(|(spot, error)| match spot {
-                Some(spot) => self.locate(text, spot, error),
-                None => error,
-            })?;
-        if let Some(header) = &document.header {
-            outline::check_version(header.version.into())?;
-        }
-        Ok(document)
-    }
-
-    pub(super) fn locate(&self, text: &str, spot: Spot, error: LoadError) -> LoadError {
-        let line = self.line_of(text, spot);
-        LoadError { line, ..error }
-    }
-
-    /// Parses up to `spot` again, since `ron` tells its position only with an error.
-    pub(super) fn line_of(&self, text: &str, spot: Spot) -> Option<usize> {
-        self.run_checked(text, Some(spot)).err()?.1.line
-    }
-
-    fn run_checked(&self, text: &str, stop_at: Option<Spot>) -> Outcome {
-        let nesting =
-            outline::check_nesting(text, self.settings.max_nesting).map_err(|e| (None, e))?;
-        with_stack_for(nesting.deepest, || self.run(text, stop_at)).map_err(|(spot, mut error)| {
-            if !nesting.is_closed && error.kind == LoadErrorKind::Malformed {
-                error.cause += ". The file is cut off, or a bracket or quote is never closed";
-            }
-            (spot, error)
-        })
-    }
-
-    fn run(&self, text: &str, stop_at: Option<Spot>) -> Outcome {
-        let registry = self.registry.read();
-        let mut parser = Parser {
-            registry: &registry,
-            reader: ValueReader::new(self.server.as_ref()),
-            facts: Facts::new(&registry),
-            document: Document::default(),
-            stop_at,
-            fault: None,
-            broken_value: None,
-        };
-        let options = super::ron_options(&self.settings);
-        let Err(error) = options.from_str_seed(text, Part(&mut parser, PartKind::World)) else {
-            return Ok(parser.document);
-        };
-        let (kind, spot) = parser.fault.unwrap_or((LoadErrorKind::Malformed, None));
-        let line = Some(error.span.end.line);
-        let (kind, cause) = match error.code {
-            ron::Error::TrailingCharacters => (kind, "there is text after the scene's end".into()),
-            code => {
-                let cause = code.to_string();
-                (kind_of_ron_error(&cause).unwrap_or(kind), cause)
-            }
-        };
-        // Bevy appends its stack of types, once for each level, in some builds.
-        let mut cause = cause
-            .split(" (stack: ")
-            .next()
-            .unwrap_or_default()
-            .to_owned();
-        if let Some(path) = parser.broken_value.filter(|path| !cause.contains(path)) {
-            cause += &format!(", in `{path}`");
-        }
-        Err((
-            spot,
-            LoadError {
-                line,
-                ..LoadError::new(kind, cause)
-            },
-        ))
-    }
-}
-
-/// By its text, because Bevy turns an error inside a value into a plain message.
-fn kind_of_ron_error(cause: &str) -> Option<LoadErrorKind> {
-    if cause.starts_with("Exceeded recursion limit") {
-        return Some(LoadErrorKind::PastLimit);
-    }
-    (cause.starts_with("Unexpected missing field")).then_some(LoadErrorKind::MissingField)
-}
-
-/// Reflection recurses, and in a debug build a task pool's stack holds only some 100 levels.
-fn with_stack_for<T: Send>(depth: usize, work: impl Fn() -> T + Sync) -> T {
-    const SAFE_ANYWHERE: usize = 16;
-    const BYTES_A_LEVEL: usize = 256 << 10;
-    if depth <= SAFE_ANYWHERE {
-        return work();
-    }
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(depth.saturating_mul(BYTES_A_LEVEL));
-        match thread.spawn_scoped(scope, &work) {
-            Ok(thread) => thread
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            // The platform has no threads.
-            Err(_) => work(),
-        }
-    })
-}
-
-struct Parser<'a> {
-    registry: &'a TypeRegistry,
+pub(super) struct Parser<'a> {
+    names: TypeNames<'a>,
     reader: ValueReader<'a>,
-    facts: Facts,
-    document: Document,
-    stop_at: Option<Spot>,
+    /// The types' names. The compact form lists them first, and then gives their numbers.
+    listed: Vec<String>,
+    numbers: HashMap<String, usize>,
+    /// For each number, as a component and as a resource.
+    treatments: Vec<[Option<Rc<Treatment<'a>>>; 2]>,
+    is_compact: bool,
+    /// The values of the entity that is being read.
+    values: Vec<Value>,
+    pub document: Document,
+    pub stop_at: Option<Spot>,
+    pub progress: Progress,
     /// The type whose value could not be read.
     broken_value: Option<&'static str>,
     /// The kind of the error on its way out, and a better place for it than where we stand.
     fault: Option<(LoadErrorKind, Option<Spot>)>,
 }
 
+/// How much of a scene's frame has been seen, which tells a broken scene from another kind of file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Progress {
+    Nothing,
+    Opened,
+    InScene,
+}
+
+impl Parser<'_> {
+    /// Calls `run` with a parser for one file.
+    pub fn with<T>(context: &ReadContext, mode: ReadMode, run: impl FnOnce(Parser) -> T) -> T {
+        let rules = &context.rules;
+        let since = |version| rules.migrations.since(version);
+        let migrations = mode.game_version.map_or_else(Migrations::default, since);
+        let registry = context.registry.read();
+        let extended = migrations.extend(&registry);
+        let with_old_types = extended.as_ref().unwrap_or(&registry);
+        run(Parser {
+            names: TypeNames::new(&registry, rules, &migrations, mode.game_version.is_some()),
+            reader: ValueReader::new(context, with_old_types, &migrations, mode),
+            listed: Vec::new(),
+            numbers: HashMap::new(),
+            treatments: Vec::new(),
+            is_compact: mode.is_compact,
+            values: Vec::new(),
+            document: Document::default(),
+            stop_at: None,
+            progress: Progress::Nothing,
+            broken_value: None,
+            fault: None,
+        })
+    }
+
+    /// Gives the next number to a type's name.
+    pub fn list(&mut self, name: String) -> usize {
+        self.listed.push(name);
+        self.treatments.push([None, None]);
+        self.listed.len() - 1
+    }
+
+    /// The document, with the resources that it names by path under their paths of today.
+    pub fn finish(mut self) -> Document {
+        let rename = |paths: &mut Vec<String>| {
+            for path in paths {
+                if let Some(current) = self.names.current_path(path) {
+                    current.clone_into(path);
+                }
+            }
+        };
+        if let Some(header) = &mut self.document.header {
+            rename(&mut header.absent_resources);
+            let entities = self.document.entities.iter_mut();
+            for memory in entities.filter_map(FileEntity::get_mut::<SubSceneMemory>) {
+                rename(&mut memory.resources);
+            }
+        }
+        self.document.skipped = self.reader.skipped;
+        self.document
+    }
+
+    /// The error for a failure that serde reports as `cause`, and perhaps the place to blame.
+    pub fn error(&self, cause: &str) -> (Option<Spot>, LoadError) {
+        let (kind, spot) = self.fault.unwrap_or((LoadErrorKind::Malformed, None));
+        // By its text, because Bevy turns an error inside a value into a plain message.
+        let kind = match cause {
+            _ if kind != LoadErrorKind::Malformed => kind,
+            _ if cause.starts_with("Exceeded recursion limit") => LoadErrorKind::PastLimit,
+            _ if cause.starts_with("Unexpected missing field") => LoadErrorKind::MissingField,
+            _ if cause.starts_with("missing field") => LoadErrorKind::MissingField,
+            _ => kind,
+        };
+        // Bevy appends its stack of types, once for each level, in some builds.
+        let mut cause = cause.split(" (stack: ").next().unwrap_or("").to_owned();
+        if let Some(path) = self.broken_value.filter(|path| !cause.contains(path)) {
+            cause += &format!(", in `{path}`");
+        }
+        let has_changed = kind == LoadErrorKind::MissingField || cause.starts_with("unknown ");
+        if has_changed && self.broken_value.is_some() && self.names.is_save {
+            cause += ". If the type has changed since the save, use `migrate`";
+        }
+        (spot, LoadError::new(kind, cause))
+    }
+}
+
 #[derive(Clone, Copy)]
-enum PartKind {
+pub(super) enum PartKind {
     World,
     Entities,
     Entity(Entity),
@@ -156,7 +140,8 @@ enum PartKind {
     Values(Option<Entity>),
 }
 
-struct Part<'p, 'a>(&'p mut Parser<'a>, PartKind);
+/// Reads one part of a document into the parser.
+pub(super) struct Part<'p, 'a>(pub &'p mut Parser<'a>, pub PartKind);
 
 #[derive(Deserialize)]
 #[serde(field_identifier, rename_all = "lowercase")]
@@ -203,6 +188,7 @@ impl<'de> Visitor<'de> for Part<'_, '_> {
         let Self(parser, kind) = self;
         match kind {
             PartKind::World => {
+                parser.progress = Progress::Opened;
                 parser.fields(
                     map,
                     [WORLD_RESOURCES, WORLD_ENTITIES],
@@ -220,7 +206,11 @@ impl<'de> Visitor<'de> for Part<'_, '_> {
             PartKind::Entities => {
                 while let Some(bits) = map.next_key()? {
                     let key = parser.add_entity(bits)?;
-                    map.next_value_seed(Part(parser, PartKind::Entity(key)))?;
+                    let part = match parser.is_compact {
+                        true => PartKind::Values(Some(key)),
+                        false => PartKind::Entity(key),
+                    };
+                    map.next_value_seed(Part(parser, part))?;
                 }
                 Ok(())
             }
@@ -244,6 +234,7 @@ impl<'a> Parser<'a> {
     ) -> Result<(), A::Error> {
         let mut seen = [false; N];
         while let Some((index, kind)) = map.next_key()?.map(&part_of) {
+            self.progress = Progress::InScene;
             if core::mem::replace(&mut seen[index], true) {
                 return Err(de::Error::duplicate_field(names[index]));
             }
@@ -261,7 +252,7 @@ impl<'a> Parser<'a> {
             );
             return Err(self.fail(LoadErrorKind::Malformed, cause));
         };
-        let position = self.document.entities.len();
+        let position = self.document.entities.len() as u32;
         if self.document.positions.insert(key, position).is_some() {
             let cause = format_args!("duplicate entity: the key {bits} is used twice");
             return Err(self.fail(LoadErrorKind::DuplicateEntity, cause));
@@ -279,9 +270,12 @@ impl<'a> Parser<'a> {
         mut map: A,
         entity: Option<Entity>,
     ) -> Result<(), A::Error> {
-        let mut values: Vec<Value> = Vec::new();
-        while let Some(path) = map.next_key::<String>()? {
-            let (registration, facts) = self.look_up(&path, entity.is_none())?;
+        while let Some(number) = self.next_type(&mut map)? {
+            let treatment = self.treatment(number, entity.is_none())?;
+            let Treatment::Read { facts, steps } = &*treatment else {
+                map.next_value::<IgnoredAny>()?;
+                continue;
+            };
             let spot = Spot {
                 entity,
                 ty: facts.id,
@@ -289,76 +283,84 @@ impl<'a> Parser<'a> {
             if self.stop_at == Some(spot) {
                 return Err(self.fail(LoadErrorKind::Malformed, "stopped here"));
             }
-            if values.iter().any(|value| value.facts.id == facts.id) {
-                return Err(self.fail(
-                    LoadErrorKind::Malformed,
-                    format_args!("`{path}` is listed twice"),
-                ));
+            if self.values.iter().any(|value| value.facts.id == facts.id) {
+                let cause = format_args!("`{}` is listed twice", facts.path);
+                return Err(self.fail(LoadErrorKind::Malformed, cause));
             }
-            let seed = TypedReflectDeserializer::with_processor(
-                registration,
-                self.registry,
-                &mut self.reader,
-            );
-            let data = map
-                .next_value_seed(seed)
-                .and_then(|written| self.reader.finish(written, registration));
+            let reader = &mut self.reader;
+            let data = map.next_value_seed(ComponentSeed {
+                reader,
+                facts,
+                steps,
+            });
             // The line that names the type is a better place than the one that closes its value.
             self.fault = self.reader.fault.map(|kind| (kind, Some(spot)));
             let data = data.inspect_err(|_| self.broken_value = Some(facts.path))?;
-            values.push(Value { data, facts });
+            let facts = facts.clone();
+            self.values.push(Value { data, facts });
         }
 
-        if let Some(entity) = self
-            .document
-            .entities
-            .last_mut()
-            .filter(|_| entity.is_some())
-        {
-            entity.section = take::<SceneSection>(&mut values).map_or(0, |section| section.0);
-            entity.values = values;
-        } else {
-            self.document.header = take(&mut values);
-            self.document.resources = values;
+        let values = &mut self.values;
+        match self.document.entities.last_mut() {
+            Some(last) if entity.is_some() => {
+                last.section = take::<SceneSection>(values).map_or(0, |section| section.0);
+                // No spare capacity, which would add up in a large save.
+                last.values.reserve_exact(values.len());
+                last.values.append(values);
+            }
+            _ => {
+                self.document.header = take(values);
+                self.document.resources.append(values);
+            }
         }
         Ok(())
     }
 
-    fn look_up<E: de::Error>(
+    fn next_type<'de, A: MapAccess<'de>>(
         &mut self,
-        path: &str,
-        is_resource: bool,
-    ) -> Result<(&'a TypeRegistration, Arc<TypeFacts>), E> {
-        let registry = self.registry;
-        let found =
-            (registry.get_with_type_path(path)).or_else(|| registry.get_with_short_type_path(path));
-        let what = if is_resource { "Resource" } else { "Component" };
-        let cause = match found {
-            None if matches!(path, "Lifecycle" | "bevy_lifespan::Lifecycle") => {
-                "`Lifecycle` is a bundle, which no file can hold. Write `InitializeEntity`".into()
-            }
-            None if registry.is_ambiguous(path) => {
-                format!("several types are named `{path}`. Write its full path")
-            }
-            None => format!(
-                "unknown {} `{path}`. Check its path, and register it with `register_type`",
-                what.to_lowercase()
-            ),
-            Some(found) if !is_resource && found.contains::<ReflectResource>() => {
-                format!("`{path}` is a resource, so it belongs under `resources`")
-            }
-            Some(found) => match self.facts.of(found) {
-                Some(facts) if is_resource == found.contains::<ReflectResource>() => {
-                    return Ok((found, facts));
+        map: &mut A,
+    ) -> Result<Option<usize>, A::Error> {
+        if self.is_compact {
+            return match map.next_key::<usize>()? {
+                Some(number) if number >= self.listed.len() => {
+                    Err(de::Error::custom("a type's number is not in the list"))
                 }
-                _ => format!("`{path}` is registered, but without `#[reflect({what})]`"),
-            },
+                number => Ok(number),
+            };
+        }
+        let Some(name) = map.next_key::<String>()? else {
+            return Ok(None);
         };
-        Err(self.fail(LoadErrorKind::UnknownType, cause))
+        if let Some(&number) = self.numbers.get(&name) {
+            return Ok(Some(number));
+        }
+        self.numbers.insert(name.clone(), self.listed.len());
+        Ok(Some(self.list(name)))
+    }
+
+    fn treatment<E: de::Error>(
+        &mut self,
+        number: usize,
+        is_resource: bool,
+    ) -> Result<Rc<Treatment<'a>>, E> {
+        let known = &mut self.treatments[number][usize::from(is_resource)];
+        if let Some(known) = known {
+            return Ok(known.clone());
+        }
+        let name = &self.listed[number];
+        let treatment = match self.names.treatment(name, is_resource) {
+            Ok(treatment) => treatment,
+            Err(_) if self.reader.is_lenient => {
+                self.reader.skipped.insert(name.clone());
+                Treatment::Skip
+            }
+            Err(cause) => return Err(self.fail(LoadErrorKind::UnknownType, cause)),
+        };
+        Ok(known.insert(Rc::new(treatment)).clone())
     }
 }
 
 fn take<T: Reflect>(values: &mut Vec<Value>) -> Option<T> {
-    let index = values.iter().position(|value| value.data.is::<T>())?;
-    values.remove(index).data.take().ok()
+    let index = (values.iter()).position(|value| value.facts.id == TypeId::of::<T>())?;
+    values.remove(index).data.try_take().ok()
 }

@@ -1,6 +1,7 @@
 //! From a source to its bytes, within the size limit.
 
 use std::{
+    borrow::Cow,
     fs::File,
     io::{self, Read},
     path::Path,
@@ -9,9 +10,8 @@ use std::{
 use bevy_asset::AssetServerMode;
 use bevy_tasks::futures_lite::AsyncReadExt;
 
-use super::{Reader, decode};
+use super::context::ReadContext;
 use crate::{
-    assets,
     error::{LoadError, LoadErrorKind},
     source::{Origin, SceneSource},
 };
@@ -23,22 +23,20 @@ fn unreadable(error: impl core::fmt::Display) -> LoadError {
     )
 }
 
-impl Reader {
-    pub(super) async fn text(&self, source: &SceneSource) -> Result<String, LoadError> {
-        let bytes = match &source.0 {
-            Origin::File(path) => self.file(path)?,
-            Origin::Asset(path) => self.asset(path).await?,
-            Origin::Text(text) => {
-                self.check_size(text.len() as u64)?;
-                text.as_bytes().to_vec()
-            }
+impl ReadContext {
+    pub async fn bytes<'s>(&self, source: &'s SceneSource) -> Result<Cow<'s, [u8]>, LoadError> {
+        let bytes: Cow<[u8]> = match &source.0 {
+            Origin::File(path) => self.file(path)?.into(),
+            Origin::Asset(path) => self.asset(path).await?.into(),
+            Origin::Text(text) => text.as_bytes().into(),
+            Origin::Bytes(bytes) => bytes[..].into(),
             Origin::Named(_) | Origin::Code(_) => {
-                let cause = "only a file, an asset or a text can hold a save";
+                let cause = "only a file, an asset, a text or bytes can hold a save";
                 return Err(LoadError::new(LoadErrorKind::WrongFormat, cause));
             }
         };
         self.check_size(bytes.len() as u64)?;
-        decode::decode(bytes)
+        Ok(bytes)
     }
 
     fn check_size(&self, bytes: u64) -> Result<(), LoadError> {
@@ -79,8 +77,8 @@ impl Reader {
     }
 
     async fn asset(&self, path: &str) -> Result<Vec<u8>, LoadError> {
-        let server = assets::server(self.server.as_ref())?;
-        let path = assets::parse_path(path)?;
+        let server = self.assets.server()?;
+        let path = self.assets.parse_path(path)?;
         let source = server.get_source(path.source()).map_err(unreadable)?;
         let reader = match server.mode() {
             AssetServerMode::Unprocessed => source.reader(),

@@ -1,10 +1,16 @@
 //! Checks the references of a document, and cuts it into sections.
 
+use core::any::TypeId;
 use std::collections::{BTreeMap, HashMap};
 
-use bevy_ecs::{component::ComponentId, entity::EntityIndexSet, prelude::*};
+use bevy_ecs::{entity::EntityIndexSet, prelude::*};
 
-use super::{Document, FileSection, Role, Value, document::Spot};
+use super::{
+    document::{Document, Spot, Value, find_parent_cycle},
+    references::FoundBy,
+    relations::{List, Role},
+    section::{FileSection, ListOrder},
+};
 use crate::error::{LoadError, LoadErrorKind};
 
 type Fault = (Spot, LoadError);
@@ -17,162 +23,166 @@ fn fault(entity: Option<Entity>, value: &Value, cause: String) -> Fault {
     )
 }
 
+/// The sections of a document, while they are worked out.
+struct Cutter {
+    sections: BTreeMap<u32, FileSection>,
+    /// For each entity of the document, its section and its place in that.
+    places: Vec<(u32, u32)>,
+    is_save: bool,
+}
+
 pub(super) fn into_sections(mut document: Document) -> Result<BTreeMap<u32, FileSection>, Fault> {
-    let anchors = check_references(&mut document)?;
-    check_parents(&document)?;
-    let places = check_lists(&mut document)?;
-
-    let first = FileSection {
-        resources: document.resources,
-        anchors: anchors.into_iter().collect(),
-        ..FileSection::default()
-    };
-    let mut sections = BTreeMap::from([(0, first)]);
-    for mut entity in document.entities {
-        let section = sections.entry(entity.section).or_default();
-        let links = entity
-            .values
-            .extract_if(.., |value| matches!(value.facts.role, Role::Link(_)));
-        section.links.extend(links.map(|link| (entity.key, link)));
-        entity
-            .values
-            .retain(|value| value.facts.role == Role::Plain);
-        section.entities.push(entity);
+    let mut sizes = BTreeMap::from([(0, 0)]);
+    let mut places = Vec::with_capacity(document.entities.len());
+    for entity in &document.entities {
+        let size = sizes.entry(entity.section).or_insert(0);
+        places.push((entity.section, *size));
+        *size += 1;
     }
-    for section in sections.values_mut() {
+    let mut cutter = Cutter {
+        sections: (sizes.keys().map(|&index| (index, FileSection::default()))).collect(),
+        places,
+        is_save: document.header.is_some(),
+    };
+    cutter.take_list_orders(&mut document)?;
+    cutter.check_references(&mut document)?;
+    if let Some(key) = find_parent_cycle(&document.entities) {
+        let cause = format!(
+            "the parents form a cycle: entity {} is its own ancestor",
+            key.to_bits()
+        );
+        let error = LoadError::new(LoadErrorKind::BadReference, cause);
+        return Err((Spot::of::<ChildOf>(key), error));
+    }
+
+    // Section 0 keeps the document's own list, which for a large save is worth not copying.
+    for entity in (document.entities).extract_if(.., |entity| entity.section != 0) {
+        cutter.section(entity.section).entities.push(entity);
+    }
+    let first = cutter.section(0);
+    first.entities = document.entities;
+    first.resources = document.resources;
+    first.skipped = document.skipped.into_iter().collect();
+    Ok(cutter.sections)
+}
+
+impl Cutter {
+    fn section(&mut self, index: u32) -> &mut FileSection {
+        self.sections.entry(index).or_default()
+    }
+
+    /// Notes that the entity at `position` is named, and returns its section.
+    fn name(&mut self, key: Entity, position: u32) -> u32 {
+        let (section, place) = self.places[position as usize];
+        self.section(section).named.insert(key, place as usize);
         section
-            .links
-            .sort_by_cached_key(|(member, link)| match link.facts.role {
-                Role::Link(list) => places.get(&(list, *member)).copied().unwrap_or(usize::MAX),
-                _ => usize::MAX,
+    }
+
+    fn check_references(&mut self, document: &mut Document) -> Result<(), Fault> {
+        let resources = document.resources.iter_mut().map(|value| (None, 0, value));
+        let components = document.entities.iter_mut().flat_map(|entity| {
+            let (key, section) = (entity.key, entity.section);
+            (entity.values.iter_mut()).map(move |value| (Some(key), section, value))
+        });
+
+        let mut anchors = EntityIndexSet::new();
+        let mut named = Vec::new();
+        // A save keeps the references to entities that had died, and that is no fault.
+        let mut has_warned = self.is_save;
+        for (key, from, value) in resources.chain(components) {
+            value.for_each_entity(|entity, found| named.push((entity, found)));
+            let path = value.facts.path;
+            for (target, found) in named.drain(..) {
+                let bits = target.to_bits();
+                let position = document.positions.get(&target);
+                match position.map(|&position| self.name(target, position)) {
+                    Some(to) if to == from => {}
+                    Some(0) => _ = anchors.insert(target),
+                    Some(to) if found == FoundBy::Mark => {
+                        let cause = format!(
+                            "`{path}` in section {from} names entity {bits}, which is in section \
+                             {to}. A reference may point only into its own section or section 0"
+                        );
+                        return Err(fault(key, value, cause));
+                    }
+                    None if value.owner() == Some(target) => {
+                        let cause = format!("`{path}` is dangling: the file has no entity {bits}");
+                        return Err(fault(key, value, cause));
+                    }
+                    _ if target == Entity::PLACEHOLDER => {
+                        self.section(from).names_placeholder = true;
+                    }
+                    // Bevy writes such a reference for a target that had died, so it must load.
+                    _ if !core::mem::replace(&mut has_warned, true) => log::warn!(
+                        "`{path}` names entity {bits}, which its file or section lacks, and so \
+                         names none"
+                    ),
+                    _ => {}
+                }
+            }
+        }
+        self.section(0).anchors = anchors.into_iter().collect();
+        Ok(())
+    }
+
+    /// Takes the members out of each list, to be put in order once their links have added them.
+    /// A list must agree with the links. Drops the values that have no use in the world.
+    fn take_list_orders(&mut self, document: &mut Document) -> Result<(), Fault> {
+        let mut owners: HashMap<(TypeId, Entity), Entity> = HashMap::new();
+        for entity in &document.entities {
+            let link = |value: &Value| Some(((value.facts.id, entity.key), value.owner()?));
+            owners.extend(entity.values.iter().filter_map(link));
+        }
+        for (position, entity) in document.entities.iter_mut().enumerate() {
+            let (owner, own_section) = (entity.key, entity.section);
+            let mut outcome = Ok(());
+            entity.values.retain_mut(|value| {
+                let list = match &value.facts.role {
+                    Role::List(list) => list,
+                    role => return !matches!(role, Role::Derived),
+                };
+                let mut by_section: BTreeMap<u32, Vec<Entity>> = BTreeMap::new();
+                for member in list.members(&*value.data) {
+                    // Bevy lists members that were left out of the file, too.
+                    let Some(&position) = document.positions.get(&member) else {
+                        continue;
+                    };
+                    match owners.get(&(list.link, member)) {
+                        Some(&linked) if linked == owner => {
+                            let section = self.name(member, position);
+                            by_section.entry(section).or_default().push(member);
+                        }
+                        // A rule has left the link out.
+                        None if self.is_save => {}
+                        _ => outcome = Err(disagreement(owner, value, member)),
+                    }
+                }
+                let is_needed =
+                    by_section.contains_key(&own_section) || List::has_other_fields(&*value.data);
+                for (section, members) in by_section {
+                    self.name(owner, position as u32);
+                    let list = value.facts.clone();
+                    let order = ListOrder {
+                        owner,
+                        list,
+                        members,
+                    };
+                    self.section(section).orders.push(order);
+                }
+                is_needed && list.set_members(&mut *value.data, &[])
             });
+            outcome?;
+        }
+        Ok(())
     }
-    Ok(sections)
 }
 
-/// Returns the keys of section 0 that other sections name.
-fn check_references(document: &mut Document) -> Result<EntityIndexSet, Fault> {
-    let sections: Vec<_> = document
-        .entities
-        .iter()
-        .map(|entity| entity.section)
-        .collect();
-    let resources = document.resources.iter_mut().map(|value| (None, 0, value));
-    let components = document.entities.iter_mut().flat_map(|entity| {
-        let (key, section) = (entity.key, entity.section);
-        entity
-            .values
-            .iter_mut()
-            .map(move |value| (Some(key), section, value))
-    });
-
-    let mut anchors = EntityIndexSet::new();
-    let mut named = Vec::new();
-    let mut has_warned = false;
-    for (key, from, value) in resources.chain(components) {
-        if matches!(value.facts.role, Role::List(_) | Role::Derived) {
-            continue;
-        }
-        value.for_each_entity(|entity| named.push(entity));
-        let (path, is_link) = (value.facts.path, value.facts.role != Role::Plain);
-        for (index, target) in named.drain(..).enumerate() {
-            let bits = target.to_bits();
-            match document
-                .positions
-                .get(&target)
-                .map(|&position| sections[position])
-            {
-                Some(to) if to == from => {}
-                Some(0) => _ = anchors.insert(target),
-                Some(to) => {
-                    let cause = format!(
-                        "`{path}` in section {from} names entity {bits}, which is in section {to}. \
-                         A reference may point only into its own section or section 0"
-                    );
-                    return Err(fault(key, value, cause));
-                }
-                None if is_link && index == 0 => {
-                    let cause = format!("`{path}` is dangling: the file has no entity {bits}");
-                    return Err(fault(key, value, cause));
-                }
-                // Bevy writes such a reference for a target that had died, so it must load.
-                None if target != Entity::PLACEHOLDER && !has_warned => {
-                    log::warn!(
-                        "`{path}` names entity {bits}, which its file lacks, and so names none"
-                    );
-                    has_warned = true;
-                }
-                None => {}
-            }
-        }
-    }
-    Ok(anchors)
-}
-
-fn check_parents(document: &Document) -> Result<(), Fault> {
-    let parent_of = |position: usize| {
-        let parent = document.entities[position].get::<ChildOf>()?.parent();
-        document.positions.get(&parent).copied()
-    };
-    // The first climb that reached each entity. Meeting our own trail is a cycle.
-    let mut reached_by = vec![None; document.entities.len()];
-    for start in 0..reached_by.len() {
-        let mut next = Some(start);
-        while let Some(position) = next {
-            match reached_by[position].replace(start) {
-                None => next = parent_of(position),
-                Some(climb) if climb == start => {
-                    let key = document.entities[position].key;
-                    let cause = format!(
-                        "the parents form a cycle: entity {} is its own ancestor",
-                        key.to_bits()
-                    );
-                    let error = LoadError::new(LoadErrorKind::BadReference, cause);
-                    return Err((Spot::of::<ChildOf>(key), error));
-                }
-                Some(_) => break,
-            }
-        }
-    }
-    Ok(())
-}
-
-/// Returns each member's place in its owner's list. A list must agree with the links.
-fn check_lists(document: &mut Document) -> Result<HashMap<(ComponentId, Entity), usize>, Fault> {
-    let mut owners = HashMap::new();
-    for entity in &mut document.entities {
-        for value in &mut entity.values {
-            if let Role::Link(list) = value.facts.role {
-                value
-                    .for_each_entity(|owner| _ = owners.entry((list, entity.key)).or_insert(owner));
-            }
-        }
-    }
-    let mut places = HashMap::new();
-    let mut members = Vec::new();
-    for entity in &mut document.entities {
-        for value in &mut entity.values {
-            let Role::List(list) = value.facts.role else {
-                continue;
-            };
-            value.for_each_entity(|member| members.push(member));
-            // Bevy lists members that were left out of the file, too.
-            for member in members
-                .drain(..)
-                .filter(|member| document.positions.contains_key(member))
-            {
-                if owners.get(&(list, member)) != Some(&entity.key) {
-                    let cause = format!(
-                        "`{}` lists entity {}, which does not name this entity as its parent or \
-                         owner. Make both agree, or remove the list, which is rebuilt anyway",
-                        value.facts.path,
-                        member.to_bits()
-                    );
-                    return Err(fault(Some(entity.key), value, cause));
-                }
-                places.insert((list, member), places.len());
-            }
-        }
-    }
-    Ok(places)
+fn disagreement(owner: Entity, list: &Value, member: Entity) -> Fault {
+    let cause = format!(
+        "`{}` lists entity {}, which does not name this entity as its parent or owner. Make both \
+         agree, or remove the list, which is rebuilt anyway",
+        list.facts.path,
+        member.to_bits()
+    );
+    fault(Some(owner), list, cause)
 }

@@ -1,17 +1,25 @@
 //! Reloads a subscene when the `AssetServer` sees its file change.
+//!
+//! The server tells nobody that a file has changed. It only loads the assets of that path again, so
+//! each attempt to load a stand-in asset, after the first, means a change. An attempt need not end
+//! in an asset: the file may be missing, or its `.meta` may name another loader.
+
+use std::collections::HashSet;
 
 use bevy_app::App;
 use bevy_asset::{
-    Asset, AssetApp, AssetEvent, AssetLoader, AssetServer, Handle, LoadContext, io::Reader,
+    Asset, AssetApp, AssetLoadFailedEvent, AssetLoader, AssetPath, AssetServer, Handle,
+    LoadContext, io::Reader,
 };
-use bevy_ecs::prelude::*;
-use bevy_lifespan_core::{BeforeSceneSystemGroup, Priority};
+use bevy_ecs::{message::MessageCursor, prelude::*, system::SystemState};
+use bevy_lifespan_core::internal::{Activity, RoundStep, Slots};
 use bevy_reflect::TypePath;
+use crossbeam_channel::{Receiver, Sender};
 
 use crate::{
-    assets,
+    assets::AssetAccess,
     load::Loader,
-    source::{Origin, SceneSource},
+    source::Origin,
     subscene::{LoadSubScene, SubScene, SubSceneState},
 };
 
@@ -40,49 +48,102 @@ impl AssetLoader for WatchedSceneLoader {
 #[derive(Component)]
 struct Watches(Handle<WatchedScene>);
 
+#[derive(Resource)]
+struct Watcher {
+    changed: SystemState<Query<'static, 'static, (Entity, &'static SubScene), Changed<SubScene>>>,
+    failures: MessageCursor<AssetLoadFailedEvent<WatchedScene>>,
+    /// Gets the path of each attempt that comes as far as a loader's settings.
+    sender: Sender<AssetPath<'static>>,
+    attempts: Receiver<AssetPath<'static>>,
+    /// The paths whose first attempt is still to come.
+    starting: HashSet<AssetPath<'static>>,
+}
+
 pub(crate) fn watch_for_changes(app: &mut App) {
-    if app.world().contains_resource::<AssetServer>() {
-        let systems = (start_watching, reload_changed).chain_ignore_deferred();
-        app.init_asset::<WatchedScene>()
-            .register_asset_loader(WatchedSceneLoader)
-            .add_systems(BeforeSceneSystemGroup, systems.in_set(Priority(-2)));
+    if !app.world().contains_resource::<AssetServer>() {
+        return;
     }
+    app.init_asset::<WatchedScene>()
+        .register_asset_loader(WatchedSceneLoader);
+    let world = app.world_mut();
+    let (sender, attempts) = crossbeam_channel::unbounded();
+    let watcher = Watcher {
+        changed: SystemState::new(world),
+        failures: MessageCursor::default(),
+        sender,
+        attempts,
+        starting: HashSet::new(),
+    };
+    world.insert_resource(watcher);
+    Slots::fill_round(world, RoundStep::NoticeFileChanges, |world, _| {
+        world.try_resource_scope(|world, mut watcher: Mut<Watcher>| {
+            watcher.follow_subscenes(world);
+            watcher.reload_changed(world);
+        });
+        // The loader's step follows in this same round.
+        Activity::Idle
+    });
 }
 
-fn start_watching(
-    subscenes: Query<(Entity, &SubScene), Changed<SubScene>>,
-    server: Res<AssetServer>,
-    mut commands: Commands,
-) {
-    for (entity, scene) in &subscenes {
-        if let SceneSource(Origin::Asset(path)) = &scene.source
-            && scene.reload_on_change
-            && let Ok(path) = assets::parse_path(path)
-        {
-            commands
-                .entity(entity)
-                .try_insert(Watches(server.load(path)));
-        } else {
-            commands.entity(entity).try_remove::<Watches>();
+impl Watcher {
+    fn follow_subscenes(&mut self, world: &mut World) {
+        let Ok(changed) = self.changed.get(world) else {
+            return;
+        };
+        let path_of = |(entity, scene): (Entity, &SubScene)| match &scene.source.0 {
+            Origin::Asset(path) if scene.reload_on_change => (entity, Some(path.clone())),
+            _ => (entity, None),
+        };
+        for (entity, path) in changed.iter().map(path_of).collect::<Vec<_>>() {
+            let handle = path.and_then(|path| self.watch(world, &path));
+            match (world.get_entity_mut(entity), handle) {
+                (Ok(mut entity), Some(handle)) => _ = entity.insert(Watches(handle)),
+                (Ok(mut entity), None) => _ = entity.remove::<Watches>(),
+                (Err(_), _) => {}
+            }
+        }
+    }
+
+    fn watch(&mut self, world: &World, path: &str) -> Option<Handle<WatchedScene>> {
+        let assets = AssetAccess::of(world);
+        let (server, path) = (assets.server().ok()?, assets.parse_path(path).ok()?);
+        // To ask again for one that has failed would be another attempt.
+        Some(server.get_handle(&path).unwrap_or_else(|| {
+            self.starting.insert(path.clone());
+            let (sender, own) = (self.sender.clone(), path.clone());
+            let report = move |_: &mut ()| _ = sender.send(own.clone());
+            server.load_builder().with_settings(report).load(path)
+        }))
+    }
+
+    fn reload_changed(&mut self, world: &mut World) {
+        let Some(failures) = world.get_resource() else {
+            return;
+        };
+        let failed = self.failures.read(failures).map(|one| one.path.clone());
+        let attempts = failed.chain(self.attempts.try_iter());
+        let changed: HashSet<_> = attempts
+            .filter(|path| !self.starting.remove(path))
+            .collect();
+        if changed.is_empty() {
+            return;
+        }
+        let mut watching = world.query::<(Entity, &Watches)>();
+        let is_changed = |watches: &Watches| watches.0.path().is_some_and(|p| changed.contains(p));
+        let subscenes = (watching.iter(world)).filter_map(|(e, w)| is_changed(w).then_some(e));
+        for subscene in subscenes.collect::<Vec<_>>() {
+            file_changed(world, subscene);
         }
     }
 }
 
-fn reload_changed(
-    mut events: MessageReader<AssetEvent<WatchedScene>>,
-    mut subscenes: Query<(Entity, &Watches, &SubSceneState, &mut LoadSubScene)>,
-    mut commands: Commands,
-) {
-    for event in events.read() {
-        for (entity, watches, state, mut load) in &mut subscenes {
-            if !event.is_modified(&watches.0) {
-                continue;
-            }
-            if state.error().is_some() {
-                // The edit may be the mend.
-                *load = LoadSubScene::ENABLED;
-            }
-            commands.queue(move |world: &mut World| Loader::request_reload(world, entity));
-        }
+fn file_changed(world: &mut World, subscene: Entity) {
+    let state = world.get::<SubSceneState>(subscene);
+    // The edit may be the mend.
+    if state.is_some_and(|state| state.error().is_some())
+        && let Some(mut load) = world.get_mut(subscene)
+    {
+        *load = LoadSubScene::ENABLED;
     }
+    Loader::request_reload(world, subscene);
 }

@@ -3,7 +3,7 @@
 use bevy_ecs::prelude::*;
 use bevy_lifespan_core::internal::ShuttingDown;
 
-use super::{SavedResources, select};
+use super::{policy::SavedResources, select};
 use crate::{
     content::Anchors,
     error::{LastFailures, LoadError, LoadErrorKind},
@@ -163,7 +163,7 @@ fn write(
     world: &mut World,
     target: Option<Entity>,
     header: SaveHeader,
-    save: FileSection,
+    mut save: FileSection,
 ) {
     let mut all = Vec::with_capacity(save.entities.len());
     let mut subscenes = Vec::new();
@@ -188,7 +188,8 @@ fn write(
     {
         remove_resource(world, path);
     }
-    save.write(world, &all, &mut Anchors::default());
+    let skipped = core::mem::take(&mut save.skipped);
+    save.write(world, &all, &mut Anchors::default(), |_, _, _| {});
 
     for (subscene, load) in subscenes {
         let Ok(mut entity) = world.get_entity_mut(subscene) else {
@@ -206,6 +207,7 @@ fn write(
     let restored = Restored {
         subscene: target,
         entities: all,
+        skipped,
     };
     loader.later(move |world| world.trigger(restored));
 }

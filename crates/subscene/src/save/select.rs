@@ -2,8 +2,8 @@
 
 use bevy_ecs::{archetype::Archetype, entity::EntityHashSet, prelude::*};
 use bevy_lifespan_core::{
-    DestroyEntity, Ghost, OutlivesOwner, WorldRole,
-    internal::{EndsLast, owned_by},
+    DestroyEntity, Ghost, OutlivesOwner,
+    internal::{DespawnFailed, EndsLast, is_client, owned_by},
 };
 
 use crate::{
@@ -14,7 +14,12 @@ use crate::{
     subscene::SubScene,
 };
 
-pub(super) fn game(world: &World) -> Vec<Entity> {
+/// What a save of `subject` holds, or else one of the whole game.
+pub(super) fn saved(world: &World, subject: Option<Entity>) -> Vec<Entity> {
+    subject.map_or_else(|| game(world), |subject| subscene(world, subject))
+}
+
+pub(crate) fn game(world: &World) -> Vec<Entity> {
     let kinds = [
         world.component_id::<DestroyEntity>(),
         world.component_id::<SubScene>(),
@@ -25,7 +30,7 @@ pub(super) fn game(world: &World) -> Vec<Entity> {
     gather(world, with_any(world, &kinds), None)
 }
 
-pub(super) fn subscene(world: &World, subscene: Entity) -> Vec<Entity> {
+fn subscene(world: &World, subscene: Entity) -> Vec<Entity> {
     let members = Memberships::all_members(world, subscene);
     let mut entities = gather(world, members, Some(subscene));
     entities.insert(0, subscene);
@@ -40,11 +45,11 @@ fn gather(
     roots: impl Iterator<Item = Entity>,
     subject: Option<Entity>,
 ) -> Vec<Entity> {
-    let is_client = world.get_resource() == Some(&WorldRole::Client);
     let kept_out = [
         world.component_id::<NotSaved>(),
         world.component_id::<EndsLast>(),
-        world.component_id::<Ghost>().filter(|_| is_client),
+        world.component_id::<DespawnFailed>(),
+        world.component_id::<Ghost>().filter(|_| is_client(world)),
         world
             .component_id::<Persistent>()
             .filter(|_| subject.is_some()),

@@ -1,0 +1,199 @@
+//! How a checked section of a file gets into the world.
+
+use std::sync::Arc;
+
+use bevy_ecs::{
+    entity::{EntityHashMap, EntityHashSet},
+    prelude::*,
+};
+use bevy_lifespan_core::internal::EntityDraft;
+
+use super::{
+    document::{FileEntity, Value},
+    facts::{ComponentFacts, Form},
+    references::DeadIds,
+    relations::Role,
+};
+use crate::{
+    content::{Anchors, Entry, Spawner},
+    error::LoadError,
+};
+
+/// One section of a file, checked. The lists among its values have no members.
+#[derive(Default)]
+pub(crate) struct FileSection {
+    pub entities: Vec<FileEntity>,
+    pub resources: Vec<Value>,
+    /// What a lenient restore has passed over.
+    pub skipped: Vec<String>,
+    /// Where in `entities` the keys are that this section names.
+    pub(super) named: EntityHashMap<usize>,
+    /// The keys that other sections name.
+    pub(super) anchors: Vec<Entity>,
+    pub(super) orders: Vec<ListOrder>,
+    pub(super) names_placeholder: bool,
+}
+
+/// The order that one list gives to those of its members that are in the section.
+pub(super) struct ListOrder {
+    pub owner: Entity,
+    pub list: Arc<ComponentFacts>,
+    pub members: Vec<Entity>,
+}
+
+/// The entities that a section's keys stand for.
+struct Keys<'a> {
+    named: &'a EntityHashMap<usize>,
+    entities: &'a [Entity],
+    anchors: &'a Anchors,
+    missing: EntityHashMap<Entity>,
+}
+
+impl Keys<'_> {
+    fn get(&self, key: Entity) -> Option<Entity> {
+        let own = self.named.get(&key).map(|&index| self.entities[index]);
+        own.or_else(|| self.anchors.0.get(&key.to_bits()).copied())
+    }
+
+    /// Missing entities stay different from one another, or the entries of a map would merge.
+    fn map(&mut self, key: Entity, world: &mut World) -> Entity {
+        self.get(key).unwrap_or_else(|| {
+            let is_first = self.missing.is_empty();
+            *self.missing.entry(key).or_insert_with(|| match is_first {
+                true => Entity::PLACEHOLDER,
+                false => world.get_resource_or_init::<DeadIds>().next(),
+            })
+        })
+    }
+}
+
+impl FileSection {
+    /// Writes the values onto `entities`, which stand for `self.entities` one by one.
+    ///
+    /// Each gets its values in one insert, after its owners, and as `adjust` leaves them.
+    pub fn write(
+        mut self,
+        world: &mut World,
+        entities: &[Entity],
+        anchors: &mut Anchors,
+        mut adjust: impl FnMut(&mut World, Entity, &mut EntityDraft),
+    ) {
+        let anchored = |key: &Entity| Some((key.to_bits(), entities[*self.named.get(key)?]));
+        anchors.0.extend(self.anchors.iter().filter_map(anchored));
+        let placeholder = (Entity::PLACEHOLDER, Entity::PLACEHOLDER);
+        let mut keys = Keys {
+            named: &self.named,
+            entities,
+            anchors,
+            missing: (self.names_placeholder.then_some(placeholder).into_iter()).collect(),
+        };
+        let mut draft = EntityDraft::default();
+
+        // First, as the entities' hooks and observers may read them.
+        for resource in self.resources {
+            let id = resource.facts.register(world);
+            let holder = world.resource_entities().get(id);
+            let holder = holder.unwrap_or_else(|| world.spawn_empty().id());
+            add(&mut draft, resource, holder, &mut keys, world);
+            draft.insert(world, holder);
+        }
+        for index in owners_first(&self.entities, &self.named) {
+            for value in core::mem::take(&mut self.entities[index].values) {
+                add(&mut draft, value, entities[index], &mut keys, world);
+            }
+            adjust(world, entities[index], &mut draft);
+            draft.insert(world, entities[index]);
+        }
+        for order in &self.orders {
+            order.apply(world, &keys);
+        }
+    }
+}
+
+/// The order of the file, which is that of queries in the saved game, with owners moved forward.
+fn owners_first(entities: &[FileEntity], named: &EntityHashMap<usize>) -> Vec<usize> {
+    let mut order = Vec::with_capacity(entities.len());
+    let mut is_met = vec![false; entities.len()];
+    let mut waiting = Vec::new();
+    for start in 0..entities.len() {
+        waiting.extend((!is_met[start]).then_some(start));
+        while let Some(&index) = waiting.last() {
+            is_met[index] = true;
+            let owners = entities[index].values.iter().filter_map(Value::owner);
+            let mut owners = owners.filter_map(|owner| named.get(&owner));
+            match owners.find(|&&owner| !is_met[owner]) {
+                Some(&owner) => waiting.push(owner),
+                None => order.extend(waiting.pop()),
+            }
+        }
+    }
+    order
+}
+
+fn add(
+    draft: &mut EntityDraft,
+    mut value: Value,
+    entity: Entity,
+    keys: &mut Keys,
+    world: &mut World,
+) {
+    // An owner in section 0 may have died before this section streamed in.
+    let lives = |key| (keys.get(key)).is_some_and(|e| world.entities().contains_spawned(e));
+    if value.owner().is_some_and(|owner| !lives(owner)) {
+        return;
+    }
+    value.map_entities(|key| keys.map(key, world));
+    let Value { mut data, facts } = value;
+    // To insert a list over one that is there would unlink that one's members.
+    if let (Role::List(list), Form::Own { component, .. }) = (&facts.role, &facts.form)
+        && let Ok(mut entity) = world.get_entity_mut(entity)
+        && let Some(mut live) = component.reflect_mut(&mut entity)
+    {
+        if list.set_members(&mut *data, &list.members(live.as_partial_reflect()))
+            && let Ok(real) = data.try_into_reflect()
+        {
+            _ = live.set(real);
+        }
+        return;
+    }
+    match facts.build(data, world) {
+        Some(component) => {
+            let id = facts.register(world);
+            draft.push_boxed(world, id, component);
+        }
+        None => log::error!("`{}` could not be built for entity {entity}", facts.path),
+    }
+}
+
+impl ListOrder {
+    /// Sorts these members among the places that they have in the owner's list.
+    fn apply(&self, world: &mut World, keys: &Keys) -> Option<()> {
+        let (Role::List(list), Form::Own { component, .. }) = (&self.list.role, &self.list.form)
+        else {
+            return None;
+        };
+        let mut owner = world.get_entity_mut(keys.get(self.owner)?).ok()?;
+        let mut live = component.reflect_mut(&mut owner)?;
+        let mut members = list.members(live.as_partial_reflect());
+        let wanted = self.members.iter().filter_map(|&key| keys.get(key));
+        if wanted.clone().eq(members.iter().copied()) {
+            return None;
+        }
+        let mut present: EntityHashSet = members.iter().copied().collect();
+        let wanted: Vec<_> = wanted.filter(|member| present.remove(member)).collect();
+        let places = members.iter_mut().filter(|e| !present.contains(&**e));
+        for (place, member) in places.zip(wanted) {
+            *place = member;
+        }
+        list.set_members(live.as_partial_reflect_mut(), &members)
+            .then_some(())
+    }
+}
+
+impl Spawner for FileSection {
+    fn spawn(self: Box<Self>, world: &mut World, entry: &mut Entry) -> Result<(), LoadError> {
+        let members = entry.reserve(world, self.entities.len());
+        self.write(world, &members, entry.anchors, |_, _, _| {});
+        Ok(())
+    }
+}

@@ -1,0 +1,115 @@
+//! Writes a snapshot in the compact form.
+
+use core::any::TypeId;
+
+use bevy_platform::{collections::HashMap, hash::NoOpHash};
+use serde::{Serialize, Serializer};
+
+use super::{
+    error::SaveError,
+    request::SaveFormat,
+    snapshot::Snapshot,
+    value::{ValueWriter, Written},
+};
+use crate::{
+    file::{Block, FileEntity, Preamble, Value, check_block, seal},
+    settings::SubSceneSettings,
+};
+
+/// Few enough that a block stays in the cache, and that no large buffer is ever needed.
+const ENTITIES_A_BLOCK: usize = 1024;
+
+type TypeNumbers = HashMap<TypeId, usize, NoOpHash>;
+
+pub(super) fn encode(snapshot: &Snapshot) -> Result<Vec<u8>, SaveError> {
+    let registry = snapshot.registry.read();
+    let writer = &ValueWriter::new(&registry, SaveFormat::Compact);
+    let numbers = &(snapshot.types.iter().map(|facts| facts.id).zip(0..)).collect();
+    let values = |holder, values| Values {
+        writer,
+        numbers,
+        holder,
+        values,
+    };
+    let mut packer = Packer {
+        writer,
+        settings: &snapshot.settings,
+        buffer: Vec::new(),
+        blocks: Vec::new(),
+        unpacked: 0,
+    };
+    let names = snapshot.types.iter().map(|facts| facts.name_in_file());
+    packer.add(&Preamble {
+        subscene: snapshot.header.subscene,
+        absent_resources: snapshot.header.absent_resources.clone(),
+        types: names.map(String::from).collect(),
+    })?;
+    packer.add(&values(None, &snapshot.resources))?;
+    for entities in snapshot.entities.chunks(ENTITIES_A_BLOCK) {
+        let entries = (entities.iter()).map(|one| (one.key, values(Some(one), &one.values)));
+        packer.add(&Entries(entries))?;
+    }
+    let bytes = seal(snapshot.header.game_version, &packer.blocks);
+    packer.check_size(bytes.len() as u64)?;
+    Ok(bytes)
+}
+
+struct Packer<'a> {
+    writer: &'a ValueWriter<'a>,
+    settings: &'a SubSceneSettings,
+    buffer: Vec<u8>,
+    blocks: Vec<Block<Vec<u8>>>,
+    unpacked: u64,
+}
+
+impl Packer<'_> {
+    fn add(&mut self, content: &impl Serialize) -> Result<(), SaveError> {
+        self.buffer.clear();
+        let mut to = rmp_serde::Serializer::new(&mut self.buffer).with_struct_map();
+        (content.serialize(&mut to)).map_err(|error| self.writer.error(error))?;
+        // No save is written that would be refused.
+        self.unpacked += self.buffer.len() as u64;
+        self.check_size(self.unpacked)?;
+        check_block(&self.buffer, self.settings.max_nesting)
+            .map_err(|error| SaveError::unwritable(error.cause))?;
+        let block = Block::pack(&self.buffer);
+        (self.blocks).push(block.ok_or_else(|| SaveError::unwritable("it is larger than 2 GiB"))?);
+        Ok(())
+    }
+
+    fn check_size(&self, bytes: u64) -> Result<(), SaveError> {
+        match self.settings.max_bytes {
+            limit if bytes > limit => Err(SaveError::TooLarge { limit }),
+            _ => Ok(()),
+        }
+    }
+}
+
+struct Entries<I>(I);
+
+impl<K: Serialize, V: Serialize, I: Iterator<Item = (K, V)> + Clone> Serialize for Entries<I> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_map(self.0.clone())
+    }
+}
+
+/// The components of an entity, or the resources.
+struct Values<'a> {
+    writer: &'a ValueWriter<'a>,
+    numbers: &'a TypeNumbers,
+    holder: Option<&'a FileEntity>,
+    values: &'a [Value],
+}
+
+impl Serialize for Values<'_> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_map(self.values.iter().map(|value| {
+            let written = Written {
+                writer: self.writer,
+                holder: self.holder,
+                value,
+            };
+            (self.numbers[&value.facts.id], written)
+        }))
+    }
+}

@@ -1,0 +1,63 @@
+//! What to save, in which form, and where to.
+
+use std::path::PathBuf;
+
+use bevy_ecs::prelude::*;
+
+/// The two forms of a save. A restore recognises either.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SaveFormat {
+    /// Binary, compressed, and with a checksum.
+    #[default]
+    Compact,
+    /// Bevy's `.scn.ron` text, for reading and editing.
+    Text,
+}
+
+/// Describes a save for `save_with` or `save_in_background`.
+///
+/// ```
+/// # use bevy_lifespan::prelude::*;
+/// let autosave = SaveRequest::game().to_file("saves/auto.save");
+/// let for_a_bug_report = SaveRequest::game().with_format(SaveFormat::Text);
+/// ```
+#[derive(Clone, Debug)]
+pub struct SaveRequest {
+    pub(super) subscene: Option<Entity>,
+    pub(super) format: SaveFormat,
+    pub(super) path: Option<PathBuf>,
+}
+
+impl SaveRequest {
+    /// What `save_game` saves, in the compact form, as bytes alone.
+    pub fn game() -> Self {
+        Self {
+            subscene: None,
+            format: SaveFormat::default(),
+            path: None,
+        }
+    }
+
+    /// What `save_subscene` saves, in the compact form, as bytes alone.
+    pub fn subscene(subscene: Entity) -> Self {
+        Self {
+            subscene: Some(subscene),
+            ..Self::game()
+        }
+    }
+
+    /// Also writes the save to `path`, whole or not at all.
+    #[must_use]
+    pub fn to_file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.path = Some(path.into());
+        self
+    }
+
+    /// Chooses the form.
+    #[must_use]
+    pub fn with_format(mut self, format: SaveFormat) -> Self {
+        self.format = format;
+        self
+    }
+}
