@@ -21,6 +21,8 @@ pub enum DestroyReason {
     SceneUnload,
     /// The world is shutting down.
     Shutdown,
+    /// Something despawned it directly. Only `Leaving` shows such an entity.
+    Despawned,
 }
 
 impl DestroyReason {
@@ -37,6 +39,7 @@ impl fmt::Display for DestroyReason {
             Self::Timer => "timer",
             Self::SceneUnload => "scene unload",
             Self::Shutdown => "shutdown",
+            Self::Despawned => "direct despawn",
         })
     }
 }
@@ -121,4 +124,6 @@ pub enum CleanupStatus {
     NotParticipating,
     /// It could not be initialized, so neither group sees it.
     NeverInitialized,
+    /// It died in an earlier step, and has lingered since.
+    Remains,
 }

@@ -10,6 +10,7 @@ use bevy_reflect::{Reflect, std_traits::ReflectDefault};
 use crate::{
     death::DestroyReason,
     enableable::{Enableable, WithDisabled},
+    linger::Remains,
 };
 
 /// Enable it to have the entity destroyed in the next round. It is disabled by default.
@@ -73,4 +74,8 @@ impl Enableable for DestroyEntity {
 /// Selects entities that are not marked for destruction, those without [`DestroyEntity`] too.
 ///
 /// What a marked entity owns is marked when the pass begins, and counts as alive until then.
-pub type Alive = Or<(Without<DestroyEntity>, WithDisabled<DestroyEntity>)>;
+/// [`Remains`] are never alive.
+pub type Alive = (
+    Or<(Without<DestroyEntity>, WithDisabled<DestroyEntity>)>,
+    Without<Remains>,
+);

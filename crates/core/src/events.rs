@@ -31,6 +31,13 @@ pub enum RoundEvent<'a> {
         /// Commands that had no effect.
         dropped: usize,
     },
+    /// These enter, in the pass that begins next if any does. Only in a game with `Entering` or
+    /// `Leaving`.
+    Entered(&'a [Entity]),
+    /// These have left, in the pass that has just ended. Some may be gone already.
+    Left(&'a [Entity]),
+    /// These have died, and become remains next. They come again in `Despawning`.
+    Lingering(&'a [DestroyEntry]),
     /// These are despawned next. Their data can still be read.
     Despawning(&'a [DestroyEntry]),
     /// The rounds ran out with work left.

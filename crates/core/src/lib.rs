@@ -13,12 +13,14 @@ mod events;
 mod ext;
 mod frame;
 mod initialize;
+mod linger;
 mod order;
 mod ownership;
 mod pass;
 mod pause;
 mod phases;
 mod prefab;
+mod presence;
 mod round;
 mod settings;
 mod setup;
@@ -51,6 +53,7 @@ pub mod api {
             InitializeEntity, InitializeSubSceneEntity, InitializeSystemGroup, Initializing,
             Lifecycle,
         },
+        linger::{Linger, Remains},
         order::{OrderFirst, OrderLast, Priority, SystemLabel, SystemOrderPass},
         ownership::{Ghost, LinkedEntityGroup, LinkedTo, OutlivesOwner, WorldRole},
         pass::{Group, PassIter, PassParIter, PassQuery},
@@ -60,6 +63,7 @@ pub mod api {
             InstantiateCommands, InstantiatePhase,
         },
         prefab::{Prefab, PrefabPart, PrefabParts},
+        presence::{Entering, Leaving, LeavingData, LeavingIter, LeavingParIter},
         settings::LifecycleSettings,
         stats::LifecycleStats,
         timer::{Countdown, Countdowns, DestroyTimer, DestroyTimerSystems},
@@ -85,6 +89,7 @@ pub mod internal {
         },
         pause::is_fully_paused,
         phases::play_instantiate_buffer,
+        presence::{EnteringPass, LeavingPass},
         round::{EndsLast, ShuttingDown},
         slots::Slots,
         steps::{Activity, DeathStep, Listener, RoundKind, RoundStep, UserCode},

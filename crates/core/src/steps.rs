@@ -39,7 +39,8 @@ ordered_enum! {
         NoticeFileChanges,
         /// Plays `InstantiateCommands`.
         Instantiate,
-        /// Runs `InitializeSystemGroup` if anything is flagged, then plays `EndInitializeCommands`.
+        /// Runs `InitializeSystemGroup` if anything is flagged or enters, then
+        /// plays `EndInitializeCommands`.
         Initialize,
         /// Slot: triggers `SubSceneReady`, now that the members are initialized.
         AnnounceReady,
@@ -49,6 +50,8 @@ ordered_enum! {
         ReportWatches,
         /// Slot: moves subscenes toward what is asked of them, which may request deaths.
         AdvanceLoads,
+        /// Releases the remains whose time is up.
+        ExpireRemains,
         /// Runs each [`DeathStep`].
         Destroy,
         /// Slot: ends the unloads whose members have just gone, in case no round follows.
@@ -81,9 +84,17 @@ ordered_enum! {
         DisqualifyWatches,
         /// Slot: behaviors get their teardown.
         TearDownBehaviors,
+        /// Picks the killed entities that linger, with what they own.
+        FindRemains,
+        /// Slot: remains that are about to lose an owner keep their place and their subscene.
+        PlaceRemains,
+        /// Slot: those same remains take over the states that would have ended their owners.
+        ScopeRemains,
+        /// Marks the remains, and takes them out of the plan.
+        KeepRemains,
         /// Runs the disposers.
         Dispose,
-        /// Plans again if the last three steps ran a game's code, and then despawns, owners first.
+        /// Plans again if disposers ran, and then despawns, owners first.
         Remove,
     }
 }

@@ -21,6 +21,7 @@ use crate::{
     destroy_flag::DestroyEntity,
     enableable::Enableable,
     frame::BeginSimulationSystemGroup,
+    linger::Remains,
     order::OrderLast,
     pause::{IgnorePause, PauseGame},
     setup::Installed,
@@ -37,7 +38,7 @@ pub struct DestroyTimerSystems;
 ///
 /// An entity with a `T` participates. Zero, negative and NaN expire at the next tick, and infinity
 /// never does. A mark that is cancelled comes back at the next tick unless `T` is reset or
-/// removed. Timers stand still in a pause and on hidden entities.
+/// removed. Timers stand still in a pause, on hidden entities and on remains.
 ///
 /// # Accuracy
 ///
@@ -140,7 +141,7 @@ fn tick<T: Countdown>(time: Option<Res<Time>>, mut timers: Countdowns<T>) -> Res
 /// Drives the timers of type `T` with a delta of your own. See [`DestroyTimer::manual`].
 #[derive(SystemParam)]
 pub struct Countdowns<'w, 's, T: Countdown> {
-    timers: Query<'w, 's, (&'static mut T, &'static mut DestroyEntity)>,
+    timers: Query<'w, 's, (&'static mut T, &'static mut DestroyEntity), Without<Remains>>,
     pause: Option<Res<'w, PauseGame>>,
 }
 

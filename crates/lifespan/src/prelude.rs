@@ -1,21 +1,21 @@
 //! What most games use. It clashes with nothing in Bevy's prelude.
 
-// A name added here can become ambiguous with another glob import in a user's program, so new
-// items go in the crate's root alone.
+// A name added here can become ambiguous with another glob import in a user's program, so only
+// the main names of a feature go here, and the rest in the crate's root alone.
 
 pub use crate::{
     Alive, BeforeSceneSystemGroup, BeginSimulationSystemGroup, Countdown, Countdowns, Death,
     DestroyCommands, DestroyEntity, DestroyExt, DestroyReason, DestroySystemGroup, DestroyTimer,
-    DestroyTimerSystems, Destroying, Enableable, EndInitializeCommands, Ghost, IgnorePause,
-    InLevel, InSubScene, InitializeEntity, InitializeSubSceneEntity, InitializeSystemGroup,
-    Initializing, InstantiateCommands, LateUpdate, Levels, Lifecycle, LifecycleAppExt,
-    LifecyclePlugins, LifecycleSettings, LifecycleStats, LifecycleWorldExt, LinkedEntityGroup,
-    LinkedTo, LoadSubScene, NotSaved, OrderFirst, OrderLast, OutlivesOwner, PauseGame, PauseMode,
-    Persistent, Phase, PhaseCommands, Prefab, PrefabPart, Priority, RestoreFailed, Restored,
-    SceneBuilder, SceneSource, SceneSystemGroup, SubScene, SubSceneAppExt, SubSceneChanged,
-    SubSceneExt, SubSceneFailed, SubSceneLoaded, SubSceneReady, SubSceneSections, SubSceneSet,
-    SubSceneSettings, SubSceneState, Subscription, Watch, WithDisabled, WithEnabled, WorldRole,
-    not_paused,
+    DestroyTimerSystems, Destroying, Enableable, EndInitializeCommands, Entering, Ghost,
+    IgnorePause, InLevel, InSubScene, InitializeEntity, InitializeSubSceneEntity,
+    InitializeSystemGroup, Initializing, InstantiateCommands, LateUpdate, Leaving, Levels,
+    Lifecycle, LifecycleAppExt, LifecyclePlugins, LifecycleSettings, LifecycleStats,
+    LifecycleWorldExt, Linger, LinkedEntityGroup, LinkedTo, LoadSubScene, NotSaved, OrderFirst,
+    OrderLast, OutlivesOwner, PauseGame, PauseMode, Persistent, Phase, PhaseCommands, Prefab,
+    PrefabPart, Priority, Remains, RestoreFailed, Restored, SceneBuilder, SceneSource,
+    SceneSystemGroup, SubScene, SubSceneAppExt, SubSceneChanged, SubSceneExt, SubSceneFailed,
+    SubSceneLoaded, SubSceneReady, SubSceneSections, SubSceneSet, SubSceneSettings, SubSceneState,
+    Subscription, Watch, WithDisabled, WithEnabled, WorldRole, not_paused,
 };
 pub use crate::{
     Ancestor, AtLeastOne, Attach, Behavior, BehaviorAppExt, BehaviorEnabled, BehaviorEntityExt,

@@ -5,6 +5,7 @@ use crate::{
     destroy_flag::DestroyEntity,
     enableable::Enableable,
     errors::catch_and_report,
+    linger::Remains,
     ownership::{OutlivesOwner, walk_down},
     steps::UserCode,
 };
@@ -46,14 +47,24 @@ impl Disposers {
         UserCode::Ran
     }
 
-    /// Keeps only the requests of entities that are still marked.
+    /// Has those that are `staying` as remains disposed of when they go, if they would be now.
+    pub(super) fn postpone(world: &mut World, plan: &DestroyPlan, staying: &EntityIndexSet) {
+        let disposed = disposed(world, plan).into_iter();
+        let mut requests = world.get_resource_or_init::<DestroyRequests>();
+        (requests.disposals).extend(disposed.filter(|entity| staying.contains(entity)));
+    }
+
+    /// Keeps only the requests of entities that are still marked, or are remains.
     pub(super) fn forget_ended_requests(world: &mut World) {
         let requests = world.get_resource_mut::<DestroyRequests>();
         let Some(mut requests) = requests.filter(|requests| !requests.disposals.is_empty()) else {
             return;
         };
         let mut waiting = core::mem::take(&mut requests.disposals);
-        waiting.retain(|&entity| world.get(entity).is_some_and(DestroyEntity::is_enabled));
+        waiting.retain(|&entity| {
+            world.get(entity).is_some_and(DestroyEntity::is_enabled)
+                || world.get::<Remains>(entity).is_some()
+        });
         waiting.shrink_to_fit();
         world.resource_mut::<DestroyRequests>().disposals = waiting;
     }

@@ -9,6 +9,7 @@ use crate::{
     destroy_flag::DestroyEntity,
     initialize::{Birth, InitializeEntity, InitializeSubSceneEntity, can_initialize},
     ownership::{OwnershipTable, is_client, members_of},
+    presence::Presence,
     storage::{
         ColumnOf, EntityRow,
         prefetch::{self, BLOCK},
@@ -44,6 +45,7 @@ pub(super) struct DestroyPlan {
     /// How many of `entries` the group has yet to see.
     waiting: usize,
     has_members: bool,
+    has_linger: bool,
     survivors: Vec<Survivor>,
     uninitialized: Vec<Entity>,
     leaves_marks: bool,
@@ -136,6 +138,19 @@ impl DestroyPlan {
         self.has_members
     }
 
+    /// Whether any entry has a `Linger`, or is remains already.
+    pub fn has_linger(&self) -> bool {
+        self.has_linger
+    }
+
+    /// Takes entries out of the plan, which must then be revised.
+    pub fn extract(&mut self, is_taken: impl Fn(Entity) -> bool) -> Vec<DestroyEntry> {
+        let taken = self.entries.extract_if(.., |entry| is_taken(entry.entity));
+        let taken: Vec<_> = taken.collect();
+        (taken.iter()).for_each(|entry| self.planned.remove(bit(entry.entity)));
+        taken
+    }
+
     pub fn survivors(&self) -> impl Iterator<Item = &Survivor> {
         (self.survivors.iter()).filter(|survivor| !self.contains(survivor.entity))
     }
@@ -172,6 +187,7 @@ impl DestroyPlan {
         self.owners_searched = 0;
         self.waiting = 0;
         self.has_members = false;
+        self.has_linger = false;
         self.survivors.clear();
         self.uninitialized.clear();
     }
@@ -191,6 +207,7 @@ impl DestroyPlan {
             self.owners.push(position as u32);
         }
         self.has_members |= !ownership.member_in.is_empty();
+        self.has_linger |= ownership.has_linger | ownership.is_remains;
         self.waiting += usize::from(entry.status == CleanupStatus::Waiting);
     }
 }
@@ -201,6 +218,7 @@ struct Planner<'a> {
     world: &'a World,
     open: OpenGroups,
     is_client: bool,
+    presence: Option<&'a Presence>,
     marks: ColumnOf<'a, DestroyEntity>,
     spawned: ColumnOf<'a, InitializeEntity>,
     loaded: ColumnOf<'a, InitializeSubSceneEntity>,
@@ -215,6 +233,7 @@ impl<'a> Planner<'a> {
             world,
             open,
             is_client: is_client(world),
+            presence: world.get_resource(),
             marks: ColumnOf::new(world),
             spawned: ColumnOf::new(world),
             loaded: ColumnOf::new(world),
@@ -223,6 +242,13 @@ impl<'a> Planner<'a> {
 
     #[inline]
     fn add_root(&mut self, at: EntityRow, forced: Option<&ForcedDestroy>) {
+        if self.plan.ownership.of(at.archetype).is_remains {
+            if let Some(forced) = forced.filter(|forced| forced.ends_remains) {
+                let entry = DestroyEntry::new(at, forced.death(), None, CleanupStatus::Remains);
+                self.plan.add(entry);
+            }
+            return;
+        }
         let is_ghost = self.is_ghost(at);
         if is_ghost && !forced.is_some_and(|forced| forced.ends_ghost) {
             self.plan.leaves_marks |= forced.is_none();
@@ -261,8 +287,13 @@ impl<'a> Planner<'a> {
         let Some(at) = self.unplanned(entity) else {
             return;
         };
-        let outlives = self.plan.ownership.of(at.archetype).outlives_owner
-            || (self.is_ghost(at) && !self.is_ghost(owner.row()));
+        let ownership = self.plan.ownership.of(at.archetype);
+        if ownership.is_remains {
+            let (death, status) = (owner.death(), CleanupStatus::Remains);
+            return (self.plan).add(DestroyEntry::new(at, death, Some(owner.entity), status));
+        }
+        let outlives =
+            ownership.outlives_owner || (self.is_ghost(at) && !self.is_ghost(owner.row()));
         if !outlives
             && let Some((status, _)) = self.status(at)
             && (self.open.destroy || status != CleanupStatus::Waiting)
@@ -294,15 +325,18 @@ impl<'a> Planner<'a> {
             return Some((CleanupStatus::NotParticipating, None));
         };
         let births = [
-            (self.spawned.get(at)).map_or(Birth::Done, InitializeEntity::birth),
-            (self.loaded.get(at)).map_or(Birth::Done, InitializeSubSceneEntity::birth),
+            self.spawned.get(at).map(InitializeEntity::birth),
+            self.loaded.get(at).map(InitializeSubSceneEntity::birth),
         ];
-        if births != [Birth::Done; 2] {
+        let is_flagged = births.iter().flatten().any(|&birth| birth != Birth::Done);
+        let has_yet_to_enter = births != [None; 2]
+            && (self.presence).is_some_and(|presence| !presence.contains(at.entity));
+        if is_flagged || has_yet_to_enter {
             if self.open.initialize && can_initialize(self.world, at.archetype) {
                 self.plan.uninitialized.push(at.entity);
                 return None;
             }
-            if births.contains(&Birth::Pending) {
+            if births.contains(&Some(Birth::Pending)) {
                 return Some((CleanupStatus::NeverInitialized, flag.reason()));
             }
         }

@@ -109,7 +109,7 @@ fn move_to_tails<'a>(
     }
 }
 
-fn unlink_survivors(world: &mut World, plan: &DestroyPlan) {
+pub(super) fn unlink_survivors(world: &mut World, plan: &DestroyPlan) {
     for survivor in plan.survivors() {
         catch_and_report(world, WHAT, |world| {
             if let Ok(mut entity) = world.get_entity_mut(survivor.entity) {

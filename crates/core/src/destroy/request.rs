@@ -7,6 +7,7 @@ use crate::{
     death::{Death, DestroyReason},
     destroy_flag::DestroyEntity,
     enableable::Enableable,
+    linger::Remains,
 };
 
 /// A death that cannot be cancelled. The entity need not participate.
@@ -16,16 +17,19 @@ pub struct ForcedDestroy {
     pub(super) reason: DestroyReason,
     pub(super) origin: Entity,
     pub(super) ends_ghost: bool,
+    pub(super) ends_remains: bool,
 }
 
 impl ForcedDestroy {
-    /// An entity that is already marked keeps its own reason. A ghost is passed over.
+    /// An entity that is already marked keeps its own reason. A ghost is passed over. Remains go
+    /// at once, unless this is a kill.
     pub fn new(entity: Entity, reason: DestroyReason, origin: Entity) -> Self {
         Self {
             entity,
             reason,
             origin,
             ends_ghost: false,
+            ends_remains: !reason.is_kill(),
         }
     }
 
@@ -75,7 +79,7 @@ impl Extend<ForcedDestroy> for DestroyRequests {
 
 /// Ends an entity through `DestroySystemGroup`, from [`EntityCommands`] or [`EntityWorldMut`].
 ///
-/// Each method enrols an entity that has no `DestroyEntity`, and does nothing to one that is gone.
+/// A request enrols an entity that has no `DestroyEntity`, and does nothing to one that is gone.
 pub trait DestroyExt: sealed::Sealed {
     /// Marks the entity for destruction in the next round.
     fn destroy(&mut self) -> &mut Self;
@@ -93,6 +97,10 @@ pub trait DestroyExt: sealed::Sealed {
     /// Like [`Self::confirm_removal`], with the server's reason. One that is no kill overrules a
     /// pending local request.
     fn confirm_removal_for(&mut self, reason: DestroyReason) -> &mut Self;
+
+    /// Has these [`Remains`] despawned in the next round, with all that they own, whatever time
+    /// they have left. It does nothing to an entity that is not remains.
+    fn release_remains(&mut self) -> &mut Self;
 }
 
 mod sealed {
@@ -102,6 +110,23 @@ mod sealed {
 }
 
 impl DestroyExt for EntityWorldMut<'_> {
+    fn release_remains(&mut self) -> &mut Self {
+        if !self.is_despawned()
+            && let Some(Death { reason, origin }) = self.get().map(Remains::death)
+        {
+            let forced = ForcedDestroy {
+                ends_remains: true,
+                ..ForcedDestroy::new(self.id(), reason, origin)
+            };
+            self.world_scope(|world| {
+                world
+                    .get_resource_or_init::<DestroyRequests>()
+                    .extend([forced])
+            });
+        }
+        self
+    }
+
     fn destroy(&mut self) -> &mut Self {
         if self.is_despawned() {
             return self;
@@ -150,6 +175,10 @@ impl DestroyExt for EntityWorldMut<'_> {
 }
 
 impl DestroyExt for EntityCommands<'_> {
+    fn release_remains(&mut self) -> &mut Self {
+        self.queue_silenced(|mut entity: EntityWorldMut| _ = entity.release_remains())
+    }
+
     fn destroy(&mut self) -> &mut Self {
         self.queue_silenced(|mut entity: EntityWorldMut| _ = entity.destroy())
     }
@@ -174,5 +203,10 @@ impl PhaseWriter {
     /// Like [`Self::destroy`], and also runs disposers. See [`DestroyExt::dispose`].
     pub fn dispose(&mut self, target: impl Into<Target>) {
         self.record_on(target, |mut entity| _ = entity.dispose());
+    }
+
+    /// Has the target despawned, if it is remains. See [`DestroyExt::release_remains`].
+    pub fn release_remains(&mut self, target: impl Into<Target>) {
+        self.record_on(target, |mut entity| _ = entity.release_remains());
     }
 }

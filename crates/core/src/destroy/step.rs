@@ -6,6 +6,7 @@ use super::{
     cleanup::Cleanup,
     dispose::Disposers,
     plan::{DestroyPlan, OpenGroups},
+    remains::Lingering,
     removal,
     request::{DestroyRequests, ForcedDestroy},
 };
@@ -15,8 +16,10 @@ use crate::{
     destroy_flag::DestroyEntity,
     events::RoundEvent,
     initialize::Initializer,
+    linger::Remains,
     ownership::is_ghost,
     phases::Buffer,
+    presence::Copies,
     slots::Slots,
     steps::{Activity, DeathStep, UserCode},
     storage::{EntityRow, FlagScan, recycle},
@@ -73,6 +76,7 @@ impl Destroyer {
         };
         let mut worked = false;
         let mut since_plan = UserCode::DidNotRun;
+        let mut lingering = Lingering::default();
         for step in DeathStep::ALL {
             match step {
                 DeathStep::Plan => {
@@ -95,13 +99,26 @@ impl Destroyer {
                 DeathStep::DisqualifyWatches | DeathStep::TearDownBehaviors => {
                     since_plan = since_plan.max(Slots::run_death(world, step, self.plan.entries()));
                 }
+                DeathStep::FindRemains => {
+                    self.revise_after(world, open, &mut since_plan);
+                    lingering = Lingering::find(world, &self.plan);
+                }
+                DeathStep::PlaceRemains | DeathStep::ScopeRemains => {
+                    if !lingering.unlinked.is_empty() {
+                        Slots::run_death(world, step, &lingering.unlinked);
+                    }
+                }
+                DeathStep::KeepRemains => {
+                    if !lingering.is_empty() {
+                        lingering.keep(world, &mut self.plan);
+                        self.plan.revise(world, open);
+                    }
+                }
                 DeathStep::Dispose => {
                     since_plan = since_plan.max(Disposers::run(world, &self.plan))
                 }
                 DeathStep::Remove => {
-                    if since_plan == UserCode::Ran {
-                        self.plan.revise(world, open);
-                    }
+                    self.revise_after(world, open, &mut since_plan);
                     self.remove(world);
                 }
             }
@@ -120,10 +137,10 @@ impl Destroyer {
         let has_work = !self.plan.entries().is_empty() || !self.plan.uninitialized().is_empty();
         self.plan.clear();
         self.scan.rewind();
-        has_work || !self.cleanup.buffer.queue.is_empty()
+        has_work || Copies::are_waiting(world) || !self.cleanup.buffer.queue.is_empty()
     }
 
-    /// Despawns the marked entities without running either group.
+    /// Despawns the marked entities without running either group, and ends every stay.
     pub fn remove_unseen(&mut self, world: &mut World) {
         let open = OpenGroups {
             initialize: false,
@@ -133,6 +150,16 @@ impl Destroyer {
         (self.plan).take_waiting(CleanupStatus::NeverInitialized, |_| {});
         self.remove(world);
         self.end_step(world);
+        Copies::leave_all(world);
+        if Copies::are_waiting(world) {
+            self.run_group(world);
+        }
+    }
+
+    fn revise_after(&mut self, world: &World, open: OpenGroups, user_code: &mut UserCode) {
+        if core::mem::take(user_code) == UserCode::Ran {
+            self.plan.revise(world, open);
+        }
     }
 
     fn make_plan(&mut self, world: &mut World, open: OpenGroups) {
@@ -203,7 +230,10 @@ impl Destroyer {
         Disposers::forget_ended_requests(world);
         self.forced.retain(|forced| {
             world.entities().contains_spawned(forced.entity)
-                && (forced.ends_ghost || !is_ghost(world, forced.entity))
+                && match world.get::<Remains>(forced.entity) {
+                    Some(_) => forced.ends_remains,
+                    None => forced.ends_ghost || !is_ghost(world, forced.entity),
+                }
         });
         if self.forced.is_empty() {
             recycle(&mut self.forced);

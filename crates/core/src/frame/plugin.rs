@@ -12,6 +12,7 @@ use crate::{
     destroy_flag::DestroyEntity,
     ext::LifecycleWorldExt,
     initialize::{InitializeEntity, InitializeSubSceneEntity},
+    linger::Linger,
     order::{OrderFirst, Priority, add_ordered_schedule},
     ownership::{Ghost, LinkedEntityGroup, LinkedTo, OutlivesOwner},
     pause::{IgnorePause, PauseClock},
@@ -67,6 +68,7 @@ impl Plugin for LifecyclePlugin {
             .register_type::<LinkedEntityGroup>()
             .register_type::<OutlivesOwner>()
             .register_type::<Ghost>()
+            .register_type::<Linger>()
             .register_type::<IgnorePause>();
     }
 }

@@ -1,16 +1,26 @@
-use bevy_ecs::{archetype::ArchetypeId, prelude::*, schedule::ScheduleLabel, system::SystemState};
+use bevy_ecs::{entity::EntityHashSet, prelude::*, schedule::ScheduleLabel, system::SystemState};
 
-use super::{InitializeEntity, InitializeSubSceneEntity, InitializeSystemGroup, Initializing};
+use super::{
+    arrivals::Arrivals,
+    barrier::can_initialize,
+    flags::{InitializeEntity, InitializeSubSceneEntity},
+    group::{InitializeSystemGroup, Initializing},
+};
 use crate::{
     enableable::{Enableable, WithEnabled},
-    events::GroupKind,
-    pass::{Pass, PassSlot},
+    events::{GroupKind, RoundEvent},
+    pass::{GroupSchedule, Pass, PassSlot},
     pause::{IgnorePause, is_fully_paused},
     phases::{Buffer, EndInitializePhase},
+    presence::{EnteringPass, Presence},
+    slots::Slots,
     stats::LifecycleStats,
     steps::Activity,
-    storage::hidden::{self, ShownEntities},
-    storage::{EntityRow, FlagScan, recycle},
+    storage::{
+        EntityRow, FlagScan,
+        hidden::{self, ShownEntities},
+        recycle,
+    },
 };
 
 type Flagged = Or<(
@@ -22,17 +32,20 @@ type Flags = AnyOf<(
     &'static mut InitializeSubSceneEntity,
 )>;
 
-/// Gathers the entities that wait to be initialized, and runs the group over them.
+/// Gathers the entities that wait to be initialized or to enter, and runs the group over them.
 pub(crate) struct Initializer {
     pub buffer: Buffer,
     spawned: FlagScan<InitializeEntity>,
     loaded: FlagScan<InitializeSubSceneEntity>,
     ignoring_pause: QueryState<Entity, (Flagged, With<IgnorePause>)>,
     shown: ShownEntities,
-    flags: SystemState<Initializing<'static, 'static, Flags>>,
-    slot: PassSlot<InitializeSystemGroup>,
-    pass: Pass<InitializeSystemGroup>,
     flagged: Vec<EntityRow>,
+    arrivals: Arrivals,
+    flags: SystemState<Initializing<'static, 'static, Flags>>,
+    births: Pass<InitializeSystemGroup>,
+    births_slot: PassSlot<InitializeSystemGroup>,
+    entries: Pass<EnteringPass>,
+    entries_slot: PassSlot<EnteringPass>,
     passes: u64,
 }
 
@@ -44,10 +57,13 @@ impl Initializer {
             loaded: FlagScan::new(world),
             ignoring_pause: hidden::including_hidden(world, QueryState::new),
             shown: ShownEntities::default(),
-            slot: PassSlot::install(world),
-            flags: SystemState::new(world),
-            pass: Pass::default(),
             flagged: Vec::new(),
+            arrivals: Arrivals::new(world),
+            births: Pass::default(),
+            births_slot: PassSlot::empty_between_passes(world),
+            flags: SystemState::new(world),
+            entries: Pass::default(),
+            entries_slot: PassSlot::failing_between_passes(world),
             passes: 0,
         }
     }
@@ -62,34 +78,36 @@ impl Initializer {
         self.loaded.audit();
     }
 
-    /// One pass, if anything is flagged, then the buffer.
+    /// One pass, if anything is flagged or enters, then the buffer.
     pub fn step(&mut self, world: &mut World) -> Activity {
         self.gather(world);
+        (self.arrivals).admit(world, &self.flagged, &mut self.entries);
         self.run_pass(world)
     }
 
     /// A pass over `entities` alone, and the buffer.
     pub fn step_for(&mut self, world: &mut World, entities: &[Entity]) {
-        let mut entities = entities.to_vec();
-        entities.sort_unstable_by_key(|entity| entity.index_u32());
-        entities.dedup();
-        (self.flagged).extend(
-            entities
-                .into_iter()
-                .filter_map(|e| EntityRow::find(world, e)),
-        );
-        self.fill_pass(world);
+        let rows = entities.iter().filter_map(|&e| EntityRow::find(world, e));
+        self.flagged.extend(rows);
+        (self.flagged).sort_unstable_by_key(|at| at.entity.index_u32());
+        self.flagged.dedup_by_key(|at| at.entity);
+        (self.arrivals).admit(world, &self.flagged, &mut self.entries);
+        // Some are here only to enter.
+        self.flagged.retain(|at| {
+            (world.get(at.entity)).is_some_and(InitializeEntity::is_enabled)
+                || (world.get(at.entity)).is_some_and(InitializeSubSceneEntity::is_enabled)
+        });
         self.run_pass(world);
     }
 
     /// Whether a step would do anything.
     pub fn has_work(&mut self, world: &mut World) -> bool {
         self.gather(world);
-        let has_pass = !core::mem::take(&mut self.pass).entities().is_empty();
-        if has_pass {
+        let has_births = !core::mem::take(&mut self.flagged).is_empty();
+        if has_births {
             self.rewind();
         }
-        has_pass || !self.buffer.queue.is_empty()
+        has_births | self.arrivals.any_can_enter(world) | !self.buffer.queue.is_empty()
     }
 
     fn rewind(&mut self) {
@@ -99,7 +117,8 @@ impl Initializer {
 
     fn gather(&mut self, world: &mut World) {
         // Showing an entity writes no flag, so the tables would look untouched.
-        if self.shown.any_since_last_call(world) {
+        let any_shown = self.shown.any_since_last_call(world);
+        if any_shown {
             self.rewind();
         }
         if is_fully_paused(world) {
@@ -113,66 +132,69 @@ impl Initializer {
             let first_spawned = self.flagged.len();
             self.spawned.scan(world, &mut self.flagged);
             if any_loaded && self.flagged.len() > first_spawned {
-                let mut seen = bevy_ecs::entity::EntityHashSet::with_capacity(self.flagged.len());
+                let mut seen = EntityHashSet::with_capacity(self.flagged.len());
                 self.flagged.retain(|at| seen.insert(at.entity));
             }
         }
-        self.fill_pass(world);
-    }
-
-    fn fill_pass(&mut self, world: &World) {
-        self.pass.reserve(self.flagged.len());
-        for run in self.flagged.chunk_by(|a, b| a.archetype == b.archetype) {
-            if !hidden::is_hidden(world, &world.archetypes()[run[0].archetype]) {
-                run.iter().for_each(|&at| self.pass.push(at, ()));
-            }
-        }
-        recycle(&mut self.flagged);
+        let mut last = None;
+        self.flagged.retain(|at| {
+            last.take_if(|(archetype, _)| *archetype != at.archetype);
+            let check = || (at.archetype, can_initialize(world, at.archetype));
+            last.get_or_insert_with(check).1
+        });
+        self.arrivals.search(world, any_shown);
     }
 
     fn run_pass(&mut self, world: &mut World) -> Activity {
-        let births = self.pass.entities().len();
-        if births > 0 {
-            self.passes += 1;
-            world.get_resource_or_init::<LifecycleStats>().births += births as u64;
-            let finish = |world: &mut World| {
-                self.spawned.unnoticed(world, |world| {
-                    self.loaded
-                        .unnoticed(world, |world| clear_flags(&mut self.flags, world));
-                });
-            };
-            let group = InitializeSystemGroup.intern();
-            self.slot.run(
-                world,
-                GroupKind::Initialize,
-                group,
-                &mut self.pass,
-                |_| {},
-                finish,
-            );
+        self.births.reserve(self.flagged.len());
+        self.flagged.iter().for_each(|&at| self.births.push(at, ()));
+        recycle(&mut self.flagged);
+        let runs = !self.births.entities().is_empty()
+            || (!self.entries.entities().is_empty()
+                && (world.get_resource::<Presence>()).is_some_and(|p| p.has_entering_system));
+        if !self.entries.entities().is_empty() {
+            Slots::emit(world, RoundEvent::Entered(self.entries.entities()));
         }
-        Activity::worked_if(self.buffer.play(world) | (births > 0))
+        if runs {
+            self.run_group(world);
+        } else {
+            self.entries.clear();
+        }
+        Activity::worked_if(self.buffer.play(world) | runs)
     }
-}
 
-/// Whether a pass that began now would take the flagged entities of `archetype`.
-pub(crate) fn can_initialize(world: &World, archetype: ArchetypeId) -> bool {
-    let archetype = &world.archetypes()[archetype];
-    let ignores_pause =
-        || (world.component_id::<IgnorePause>()).is_some_and(|id| archetype.contains(id));
-    !hidden::is_hidden(world, archetype) && (!is_fully_paused(world) || ignores_pause())
-}
+    fn run_group(&mut self, world: &mut World) {
+        self.passes += 1;
+        let group = GroupSchedule::new(world, InitializeSystemGroup.intern());
+        let births = self.births_slot.open(&group, &mut self.births);
+        let entries = self.entries_slot.open(&group, &mut self.entries);
+        let (kind, born) = (GroupKind::Initialize, births.entities());
+        world.get_resource_or_init::<LifecycleStats>().births += born.len() as u64;
+        Slots::emit(world, RoundEvent::PassBegan(kind, born));
+        group.run(world);
+        self.entries = self.entries_slot.close(entries);
+        self.clear_flags(world);
+        Slots::emit(world, RoundEvent::PassEnded(kind, born));
+        self.births = self.births_slot.close(births);
+    }
 
-fn clear_flags(flags: &mut SystemState<Initializing<'static, 'static, Flags>>, world: &mut World) {
-    let Ok(mut pass) = flags.get_mut(world) else {
-        return;
-    };
-    pass.iter_mut().for_each(|(spawned, loaded)| {
-        if let Some(mut flag) = spawned.filter(|flag| flag.is_enabled()) {
-            flag.disable();
+    /// Switches the flags of the pass off, without making the scans read their tables again.
+    fn clear_flags(&mut self, world: &mut World) {
+        let spawned = [&mut self.spawned, &mut self.arrivals.spawned];
+        let loaded = [&mut self.loaded, &mut self.arrivals.loaded];
+        let spawned = spawned.map(|scan| scan.is_up_to_date(world).then_some(scan));
+        let loaded = loaded.map(|scan| scan.is_up_to_date(world).then_some(scan));
+        if let Ok(mut pass) = self.flags.get_mut(world) {
+            pass.iter_mut().for_each(|(spawned, loaded)| {
+                if let Some(mut flag) = spawned.filter(|flag| flag.is_enabled()) {
+                    flag.disable();
+                }
+                if let Some(mut flag) = loaded.filter(|flag| flag.is_enabled()) {
+                    flag.disable();
+                }
+            });
         }
-        if let Some(mut flag) = loaded.filter(|flag| flag.is_enabled()) {
-            flag.disable();
-        }
-    });
+        (spawned.into_iter().flatten()).for_each(|scan| scan.skip_writes_so_far(world));
+        (loaded.into_iter().flatten()).for_each(|scan| scan.skip_writes_so_far(world));
+    }
 }

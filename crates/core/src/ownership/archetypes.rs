@@ -8,6 +8,7 @@ use super::{
     lists::{EditableList, EditableLists},
     relations::{Relation, lists_of},
 };
+use crate::linger::{Linger, Remains};
 
 /// What holds for every entity of an archetype.
 pub(crate) struct ArchetypeOwnership {
@@ -16,6 +17,8 @@ pub(crate) struct ArchetypeOwnership {
     pub member_in: Vec<EditableList>,
     pub has_ghost: bool,
     pub outlives_owner: bool,
+    pub has_linger: bool,
+    pub is_remains: bool,
 }
 
 #[derive(Default)]
@@ -42,6 +45,8 @@ impl OwnershipTable {
                     .collect(),
                 has_ghost: has(world.component_id::<Ghost>()),
                 outlives_owner: has(world.component_id::<OutlivesOwner>()),
+                has_linger: has(world.component_id::<Linger>()),
+                is_remains: has(world.component_id::<Remains>()),
             });
         }
     }

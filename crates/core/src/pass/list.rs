@@ -1,3 +1,4 @@
+use core::sync::atomic::{AtomicBool, Ordering};
 use std::sync::OnceLock;
 
 use bevy_ecs::{archetype::ArchetypeId, entity::EntityHashMap, prelude::*, storage::TableRow};
@@ -9,6 +10,15 @@ pub trait Group: Sealed + Send + Sync + 'static {
     /// What a pass knows about each of its entities.
     #[doc(hidden)]
     type Detail: Copy + Send + Sync;
+
+    /// The error of a system that has no pass to read.
+    #[doc(hidden)]
+    const NO_PASS: &'static str =
+        "nothing runs the lifecycle groups. Add `LifecyclePlugins` to the app";
+
+    /// Called for each system that reads the pass, as it is set up.
+    #[doc(hidden)]
+    fn set_up(_: &mut World) {}
 }
 
 /// Cannot be named outside this crate, so no other group can exist.
@@ -20,6 +30,7 @@ pub(crate) struct Pass<G: Group> {
     pub(super) details: Vec<G::Detail>,
     /// Built on the first look-up, since most passes are only iterated.
     positions: OnceLock<EntityHashMap<u32>>,
+    was_read: AtomicBool,
 }
 
 #[derive(Default)]
@@ -43,6 +54,7 @@ impl<G: Group> Default for Pass<G> {
             rows: Rows::default(),
             details: Vec::new(),
             positions: OnceLock::new(),
+            was_read: AtomicBool::new(false),
         }
     }
 }
@@ -85,7 +97,22 @@ impl<G: Group> Pass<G> {
             .map(|&at| at as usize)
     }
 
-    pub(super) fn clear(&mut self) {
+    /// What the pass knows about `entity`, if that is in it.
+    pub fn detail(&self, entity: Entity) -> Option<G::Detail> {
+        Some(self.details[self.position(entity)?])
+    }
+
+    /// Whether any system has been handed it.
+    pub fn was_read(&self) -> bool {
+        self.was_read.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn note_read(&self) {
+        self.was_read.store(true, Ordering::Relaxed);
+    }
+
+    pub fn clear(&mut self) {
+        *self.was_read.get_mut() = false;
         recycle(&mut self.rows.entities);
         recycle(&mut self.rows.table_rows);
         recycle(&mut self.rows.runs);

@@ -26,10 +26,10 @@ use super::{Group, Pass, PassIter, PassParIter, PassSlot, iter::Source};
 use crate::{order::Probe, storage::hidden};
 
 /// A [`Query`] over the entities of the current pass of group `G`. Use it by its names
-/// `Initializing` and `Destroying`.
+/// `Initializing`, `Entering` and `Destroying`.
 ///
-/// Its cost follows the size of the pass, not of the world. It reads only what `D` and `F` name,
-/// and outside its group it is empty.
+/// Its cost follows the size of the pass, not of the world. It reads only what `D` and `F` name.
+/// Outside their groups, `Initializing` and `Destroying` are empty.
 pub struct PassQuery<'w, 's, G: Group, D: QueryData, F: QueryFilter = ()> {
     pass: Arc<Pass<G>>,
     query: Query<'w, 's, D, F>,
@@ -127,7 +127,7 @@ impl<'s, G: Group, D: QueryData, F: QueryFilter> PassQuery<'_, 's, G, D, F> {
 
     /// What the pass knows about `entity`, whether or not it matches.
     pub(crate) fn detail(&self, entity: Entity) -> Option<G::Detail> {
-        Some(self.pass.details[self.pass.position(entity)?])
+        self.pass.detail(entity)
     }
 
     pub(crate) fn detailed(&self) -> impl Iterator<Item = (ROQueryItem<'_, 's, D>, G::Detail)> {
@@ -216,6 +216,7 @@ unsafe impl<G: Group, D: QueryData + 'static, F: QueryFilter + 'static> SystemPa
     type Item<'w, 's> = PassQuery<'w, 's, G, D, F>;
 
     fn init_state(world: &mut World) -> Self::State {
+        G::set_up(world);
         // Who is in a pass is settled when it begins, so hiding changes nothing after that.
         hidden::including_hidden(world, |world| PassQueryState {
             slot: PassSlot::of(world),
@@ -259,11 +260,9 @@ unsafe impl<G: Group, D: QueryData + 'static, F: QueryFilter + 'static> SystemPa
         this_run: Tick,
     ) -> Result<Self::Item<'w, 's>, SystemParamValidationError> {
         let PassQueryState { slot, query, fetch } = state;
-        let pass = slot.current().ok_or_else(|| {
-            SystemParamValidationError::invalid::<Self>(
-                "nothing runs the lifecycle groups. Add `LifecyclePlugins` to the app",
-            )
-        })?;
+        let pass = (slot.current())
+            .ok_or_else(|| SystemParamValidationError::invalid::<Self>(G::NO_PASS))?;
+        pass.note_read();
         D::update_archetypes(&mut fetch.data, world);
         F::update_archetypes(&mut fetch.filter, world);
         if fetch.generation != world.archetypes().generation() {

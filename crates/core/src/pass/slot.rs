@@ -2,12 +2,8 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use bevy_ecs::{prelude::*, schedule::InternedScheduleLabel};
 
-use super::{Group, Pass};
-use crate::{
-    errors::assert_same_world,
-    events::{GroupKind, RoundEvent},
-    slots::Slots,
-};
+use super::list::{Group, Pass};
+use crate::errors::assert_same_world;
 
 /// Hands the current pass to systems. A `Res` would conflict with `EntityMut`.
 pub(crate) struct PassSlot<G: Group>(Arc<RwLock<Option<Arc<Pass<G>>>>>);
@@ -15,62 +11,93 @@ pub(crate) struct PassSlot<G: Group>(Arc<RwLock<Option<Arc<Pass<G>>>>>);
 #[derive(Resource)]
 struct SlotOf<G: Group>(PassSlot<G>);
 
+/// A pass that systems can read, until it goes to [`PassSlot::close`].
+pub(crate) struct OpenPass<G: Group> {
+    pass: Arc<Pass<G>>,
+    between_passes: Option<Arc<Pass<G>>>,
+}
+
+impl<G: Group> OpenPass<G> {
+    pub fn entities(&self) -> &[Entity] {
+        self.pass.entities()
+    }
+}
+
 impl<G: Group> PassSlot<G> {
     pub fn of(world: &mut World) -> Self {
         let slot = world.get_resource_or_insert_with(|| SlotOf(Self(Arc::default())));
         Self(slot.0.0.clone())
     }
 
-    /// The slot of `G`, for the one who runs its passes. Between passes it holds an empty one.
-    pub fn install(world: &mut World) -> Self {
+    /// The slot of `G`, for the one who runs its passes. Between passes its queries are empty.
+    pub fn empty_between_passes(world: &mut World) -> Self {
         let slot = Self::of(world);
-        slot.replace(Arc::default());
+        slot.replace(Some(Arc::default()));
         slot
     }
 
-    /// `None` if nothing runs this group.
+    /// Like [`Self::empty_between_passes`], but between passes its queries fail.
+    pub fn failing_between_passes(world: &mut World) -> Self {
+        let slot = Self::of(world);
+        slot.replace(None);
+        slot
+    }
+
+    pub fn current_in(world: &World) -> Option<Arc<Pass<G>>> {
+        world.get_resource::<SlotOf<G>>()?.0.current()
+    }
+
     pub(super) fn current(&self) -> Option<Arc<Pass<G>>> {
-        self.0
-            .read()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone()
+        let slot = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        slot.clone()
     }
 
-    fn replace(&self, pass: Arc<Pass<G>>) -> Option<Arc<Pass<G>>> {
-        self.0
-            .write()
-            .unwrap_or_else(PoisonError::into_inner)
-            .replace(pass)
+    fn replace(&self, pass: Option<Arc<Pass<G>>>) -> Option<Arc<Pass<G>>> {
+        let mut slot = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        core::mem::replace(&mut slot, pass)
     }
 
-    /// Opens `pass` for `prepare`, `schedule` and `finish`, tells the listeners, and then empties it.
-    pub fn run(
-        &self,
-        world: &mut World,
-        kind: GroupKind,
-        schedule: InternedScheduleLabel,
-        pass: &mut Pass<G>,
-        prepare: impl FnOnce(&mut World),
-        finish: impl FnOnce(&mut World),
-    ) {
-        let schedules = world.get_resource::<Schedules>();
-        pass.rows.may_move =
-            (schedules.and_then(|all| all.get(schedule))).is_some_and(may_move_rows);
-        let shared = Arc::new(core::mem::take(pass));
-        let empty = self.replace(shared.clone()).unwrap_or_default();
-        prepare(world);
-        Slots::emit(world, RoundEvent::PassBegan(kind, shared.entities()));
+    /// Takes the contents of `pass`, and shows them to the systems of `group`.
+    pub fn open(&self, group: &GroupSchedule, pass: &mut Pass<G>) -> OpenPass<G> {
+        pass.rows.may_move = group.may_move_rows;
+        let pass = Arc::new(core::mem::take(pass));
+        OpenPass {
+            between_passes: self.replace(Some(pass.clone())),
+            pass,
+        }
+    }
+
+    /// Ends a pass, and hands its lists back empty.
+    pub fn close(&self, open: OpenPass<G>) -> Pass<G> {
+        self.replace(open.between_passes);
+        let mut pass = Arc::into_inner(open.pass).unwrap_or_default();
+        pass.clear();
+        pass
+    }
+}
+
+/// The schedule of a group that is about to run.
+pub(crate) struct GroupSchedule {
+    label: InternedScheduleLabel,
+    may_move_rows: bool,
+}
+
+impl GroupSchedule {
+    pub fn new(world: &World, label: InternedScheduleLabel) -> Self {
+        let schedule = (world.get_resource::<Schedules>()).and_then(|all| all.get(label));
+        Self {
+            label,
+            may_move_rows: schedule.is_some_and(may_move_rows),
+        }
+    }
+
+    pub fn run(&self, world: &mut World) {
         let id = world.id();
         // A user may have removed the schedule. The pass then has no systems.
-        let _ = world.try_run_schedule(schedule);
+        let _ = world.try_run_schedule(self.label);
         assert_same_world(world, id);
         // What a system queued through `DeferredWorld`, which no sync point applies.
         world.flush();
-        finish(world);
-        Slots::emit(world, RoundEvent::PassEnded(kind, shared.entities()));
-        self.replace(empty);
-        *pass = Arc::into_inner(shared).unwrap_or_default();
-        pass.clear();
     }
 }
 

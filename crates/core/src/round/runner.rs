@@ -1,13 +1,14 @@
-use bevy_ecs::prelude::*;
+use bevy_ecs::{prelude::*, schedule::ScheduleLabel};
 
 use crate::{
     budget::RoundBudget,
-    destroy::Destroyer,
+    destroy::{DestroySystemGroup, Destroyer, release_expired},
     driver::{Driver, DriverError, idle_driver, install_driver, with_driver},
     errors::report,
     events::RoundEvent,
-    initialize::Initializer,
+    initialize::{InitializeSystemGroup, Initializer},
     order::ScheduleSweep,
+    pass::EarlySetUp,
     phases::{Buffer, InstantiatePhase},
     slots::Slots,
     stats::LifecycleStats,
@@ -24,6 +25,7 @@ pub(crate) struct Runner {
     pub(super) initializer: Initializer,
     pub(super) destroyer: Destroyer,
     sweep: ScheduleSweep,
+    groups: [EarlySetUp; 2],
     /// A loop that lasts for many frames is one fault, and gets one warning.
     is_over_limit: bool,
 }
@@ -60,6 +62,8 @@ impl Runner {
             initializer: Initializer::new(world),
             destroyer: Destroyer::new(world),
             sweep: ScheduleSweep::default(),
+            groups: [InitializeSystemGroup.intern(), DestroySystemGroup.intern()]
+                .map(EarlySetUp::new),
             is_over_limit: false,
         };
         install_driver(world, runner);
@@ -120,11 +124,16 @@ impl Runner {
         kind: RoundKind,
         budget: &mut RoundBudget,
     ) -> Activity {
+        self.groups.iter_mut().for_each(|group| group.run(world));
         let mut activity = Activity::Idle;
         for step in RoundStep::ALL.into_iter().filter(|step| step.runs_in(kind)) {
             activity = activity.max(match step {
                 RoundStep::Instantiate => Activity::worked_if(self.buffer.play(world)),
                 RoundStep::Initialize => self.initializer.step(world),
+                RoundStep::ExpireRemains => {
+                    release_expired(world);
+                    Activity::Idle
+                }
                 RoundStep::Destroy => {
                     (self.destroyer).step(world, Some(&mut self.initializer), budget)
                 }

@@ -6,6 +6,7 @@ use crate::{
     death::DestroyReason,
     destroy::{DestroyRequests, ForcedDestroy},
     destroy_flag::DestroyEntity,
+    linger::Remains,
     slots::Slots,
     steps::{Activity, RoundKind, RoundStep},
     storage::hidden,
@@ -52,7 +53,7 @@ pub(crate) fn shut_down(runner: &mut Runner, world: &mut World) {
     world.remove_resource::<ShuttingDown>();
 }
 
-struct Participants(QueryState<(Entity, Has<EndsLast>), With<DestroyEntity>>);
+struct Participants(QueryState<(Entity, Has<EndsLast>), Or<(With<DestroyEntity>, With<Remains>)>>);
 
 impl Participants {
     /// Requests their deaths, and returns whether there were any.

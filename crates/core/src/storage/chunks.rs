@@ -23,3 +23,25 @@ pub(crate) fn matching<T>(chunk: &[T], test: impl Fn(&T) -> bool) -> impl Iterat
         index
     })
 }
+
+/// Whether `test` holds for any row. `Iterator::any` would stop early, and so not vectorise.
+#[inline]
+pub(crate) fn any<T>(rows: &[T], test: impl Fn(&T) -> bool) -> bool {
+    rows.iter().fold(false, |any, row| any | test(row))
+}
+
+/// Visits the indices at which `test` holds, for a column in which that is rare.
+#[inline]
+pub(crate) fn each_matching<T>(
+    column: &[T],
+    test: impl Fn(&T) -> bool,
+    mut visit: impl FnMut(usize),
+) {
+    let (chunks, rest) = column.as_chunks::<CHUNK>();
+    for (first, chunk) in (0..).step_by(CHUNK).zip(chunks) {
+        if any(chunk, &test) {
+            matching(chunk, &test).for_each(|row| visit(first + row));
+        }
+    }
+    matching(rest, &test).for_each(|row| visit(chunks.len() * CHUNK + row));
+}

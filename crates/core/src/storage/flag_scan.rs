@@ -3,7 +3,7 @@
 use bevy_ecs::{archetype::Archetype, change_detection::Tick, prelude::*};
 
 use super::{
-    chunks::{self, CHUNK},
+    chunks,
     entity_row::{self, EntityRow},
     hidden,
 };
@@ -61,8 +61,8 @@ impl<T: Enableable> FlagScan<T> {
             let flags = table.flags;
             let in_table = |row: usize| row.saturating_sub(rows_before).min(flags.len());
             let audited = in_table(audited.start)..in_table(audited.end);
-            if table.is_touched || any_enabled(&flags[audited]) {
-                table.collect_enabled(world, flagged);
+            if table.is_touched || chunks::any(&flags[audited], T::is_enabled) {
+                table.collect(world, flags, T::is_enabled, flagged);
             }
             rows_before += flags.len();
         }
@@ -73,18 +73,28 @@ impl<T: Enableable> FlagScan<T> {
         };
     }
 
-    /// Runs `write`, which enables no flag, without making the next scan read its tables.
-    pub fn unnoticed(&mut self, world: &mut World, write: impl FnOnce(&mut World)) {
+    /// Appends the entities that have gained a `T` since the last scan, whatever its value.
+    pub fn scan_added(&mut self, world: &mut World, added: &mut Vec<EntityRow>) {
         let last_scan = self.last_scan;
-        let others_wrote = tables(&mut self.query, world, last_scan).any(|table| table.is_touched);
-        write(world);
-        if !others_wrote {
-            self.skip_writes_so_far(world);
+        self.skip_writes_so_far(world);
+        let now = world.change_tick().get();
+        // Simpler than `is_newer_than`, so that it vectorises.
+        let oldest = last_scan.map_or(u32::MAX, |last| now.wrapping_sub(last.get()));
+        let is_new = |tick: &Tick| now.wrapping_sub(tick.get()) < oldest;
+        for table in tables(&mut self.query, world, last_scan).filter(|table| table.is_touched) {
+            table.collect(world, table.added, is_new, added);
         }
     }
 
-    /// Ends the current tick, or a write later in it would look as old as the scan.
-    fn skip_writes_so_far(&mut self, world: &mut World) {
+    /// Whether it has scanned, and no flag was written since.
+    pub fn is_up_to_date(&mut self, world: &World) -> bool {
+        self.last_scan.is_some()
+            && tables(&mut self.query, world, self.last_scan).all(|table| !table.is_touched)
+    }
+
+    /// Has the next scan pass over what was written until now.
+    pub fn skip_writes_so_far(&mut self, world: &mut World) {
+        // This ends the tick, or a write later in it would look as old as the scan.
         self.last_scan = Some(world.increment_change_tick());
     }
 }
@@ -93,6 +103,7 @@ impl<T: Enableable> FlagScan<T> {
 struct FlagTable<'a, T> {
     entities: &'a [Entity],
     flags: &'a [T],
+    added: &'a [Tick],
     /// The archetype of its first row.
     archetype: &'a Archetype,
     /// Whether a flag was written since the last scan.
@@ -114,6 +125,7 @@ fn tables<'a, T: Enableable>(
         let summary = column.and_then(|column| first.table(world).get_summary_tick(column));
         Some(FlagTable {
             entities,
+            added: flags.added_ticks_slice(),
             flags: flags.into_inner(),
             archetype: &world.archetypes()[first.archetype],
             is_touched: (summary.zip(since))
@@ -122,39 +134,28 @@ fn tables<'a, T: Enableable>(
     })
 }
 
-impl<T: Enableable> FlagTable<'_, T> {
-    fn collect_enabled(&self, world: &World, flagged: &mut Vec<EntityRow>) {
+impl<T> FlagTable<'_, T> {
+    /// Appends the rows at which `test` holds for `column`, which is one of this table's.
+    fn collect<V>(
+        &self,
+        world: &World,
+        column: &[V],
+        test: impl Fn(&V) -> bool,
+        found: &mut Vec<EntityRow>,
+    ) {
         let table = &world.storages().tables[self.archetype.table_id()];
         if entity_row::fills(self.archetype, table) {
             let archetype = self.archetype.id();
-            self.each_enabled(|row| {
-                flagged.push(EntityRow {
+            chunks::each_matching(column, test, |row| {
+                found.push(EntityRow {
                     entity: self.entities[row],
                     archetype,
                     row: entity_row::table_row(row),
                 });
             });
         } else {
-            self.each_enabled(|row| flagged.extend(EntityRow::find(world, self.entities[row])));
+            let find = |row: usize| EntityRow::find(world, self.entities[row]);
+            chunks::each_matching(column, test, |row| found.extend(find(row)));
         }
     }
-
-    #[inline]
-    fn each_enabled(&self, mut visit: impl FnMut(usize)) {
-        let (chunks, rest) = self.flags.as_chunks::<CHUNK>();
-        for (first, chunk) in (0..).step_by(CHUNK).zip(chunks) {
-            if any_enabled(chunk) {
-                chunks::matching(chunk, T::is_enabled).for_each(|row| visit(first + row));
-            }
-        }
-        chunks::matching(rest, T::is_enabled).for_each(|row| visit(chunks.len() * CHUNK + row));
-    }
-}
-
-#[inline]
-fn any_enabled<T: Enableable>(flags: &[T]) -> bool {
-    // `any` would stop early, and so not vectorise.
-    flags
-        .iter()
-        .fold(false, |any, flag| any | flag.is_enabled())
 }
