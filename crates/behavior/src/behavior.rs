@@ -1,13 +1,6 @@
 //! What a type of behavior is.
 
-use std::sync::Mutex;
-
-use bevy_ecs::{
-    component::{ComponentId, Mutable},
-    prelude::*,
-};
-
-use crate::{binding::Slot, call::BatchSystem, describe::Description, flags::Duty};
+use bevy_ecs::{component::Mutable, prelude::*};
 
 /// A component with callbacks. Only `#[behavior]` implements it. Register it with `add_behavior`.
 #[diagnostic::on_unimplemented(
@@ -19,7 +12,7 @@ pub trait Behavior: Component<Mutability = Mutable> + Sized {
     const OPTIONS: Options;
 
     #[doc(hidden)]
-    fn describe(description: &mut Description<Self>);
+    fn register(world: &mut World);
 }
 
 /// A behavior that a world has one of. Only `#[behavior(service)]` implements it.
@@ -66,6 +59,8 @@ pub struct Options {
     pub run_in_editor: bool,
     /// Whether it comes up and updates in a full pause.
     pub ignore_pause: bool,
+    /// Whether `fixed_update` is skipped while its entity is marked for destruction.
+    pub skip_fixed_when_marked: bool,
 }
 
 /// The kinds of element, in the order in which they come up.
@@ -110,34 +105,5 @@ pub enum Step {
 impl Step {
     pub(crate) fn is_teardown(self) -> bool {
         self >= Self::Stop
-    }
-}
-
-/// A registered type, with its Rust type erased.
-pub(crate) struct BehaviorType {
-    pub name: &'static str,
-    pub component: ComponentId,
-    pub options: Options,
-    /// How many types were registered before it.
-    pub index: usize,
-    pub slots: Vec<Slot>,
-    pub callbacks: Vec<(Step, Mutex<BatchSystem>)>,
-    pub is_enabled: fn(EntityRef) -> bool,
-    pub set_duty: fn(&mut EntityWorldMut, Duty),
-    pub remove: fn(&mut EntityWorldMut),
-}
-
-impl BehaviorType {
-    pub fn tier(&self) -> Tier {
-        match self.options.kind {
-            Kind::Service => Tier::Services,
-            Kind::SceneManager => Tier::SceneManagers,
-            Kind::Actor | Kind::Component => Tier::Entities,
-        }
-    }
-
-    /// Its place among the types of one depth.
-    pub fn rank(&self) -> (Kind, i32, usize) {
-        (self.options.kind, self.options.order, self.index)
     }
 }

@@ -1,7 +1,6 @@
 //! Arguments that bind a behavior to components of other entities.
 
-mod resolve;
-mod slot;
+mod target;
 
 use core::{
     fmt,
@@ -15,11 +14,8 @@ use bevy_ecs::{
     query::{IterQueryData, QueryItem},
 };
 
-pub use slot::{BindingInfo, BindingKind, Named, Target};
-pub(crate) use {
-    resolve::Resolver,
-    slot::{Link, Slot},
-};
+pub use target::{BindingInfo, BindingKind, Named, Target};
+pub(crate) use target::{Link, ManyLink, Slot};
 
 use crate::behavior::{SceneManagerBehavior, ServiceBehavior};
 

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use bevy_lifespan_core::Subscription;
 
-use crate::scope::lock;
+use crate::{cleanups::push_and_prune, lock::lock};
 
 type Listener<V> = (Subscription, Box<dyn FnMut(&V) + Send>);
 
@@ -54,12 +54,10 @@ impl<V> ConfigValue<V> {
     }
 
     pub(crate) fn listen(&self, handle: Subscription, listener: impl FnMut(&V) + Send + 'static) {
-        let mut listeners = lock(&self.listeners);
-        // A value that never changes must not collect the subscribers that came and went.
-        if listeners.len() == listeners.capacity() {
-            listeners.retain(|(subscription, _)| !subscription.is_cancelled());
-        }
-        listeners.push((handle, Box::new(listener)));
+        let listener: Listener<V> = (handle, Box::new(listener));
+        push_and_prune(&mut lock(&self.listeners), listener, |(other, _)| {
+            other.is_cancelled()
+        });
     }
 }
 

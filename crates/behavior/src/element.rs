@@ -7,11 +7,8 @@ use bevy_ecs::{component::ComponentId, prelude::*};
 use bevy_tasks::Task;
 
 use crate::{
-    attach::Finish,
-    behavior::{Behavior, BehaviorType},
-    binding::Link,
-    hold::HoldReason,
-    scope::Cleanups,
+    attach::Finish, behavior::Behavior, behavior_type::BehaviorType, binding::Link,
+    cleanups::Cleanups, hold::HoldReason,
 };
 
 /// Where an element is in its life.
@@ -66,7 +63,7 @@ pub struct BehaviorStatus {
     /// Its attachment ends in the next pass, even if it attaches again afterwards.
     pub(crate) must_detach: bool,
     /// `detach_behavior` was called, and `attach_behavior` not since.
-    pub(crate) is_withdrawn: bool,
+    pub(crate) is_kept_detached: bool,
     pub(crate) refusal: Option<Cow<'static, str>>,
     pub(crate) ending: Option<Ending>,
     pub(crate) hold: Option<HoldReason>,
@@ -100,7 +97,7 @@ impl BehaviorStatus {
             is_loaded: false,
             is_started: false,
             must_detach: false,
-            is_withdrawn: false,
+            is_kept_detached: false,
             refusal: None,
             ending: None,
             hold: Some(HoldReason::NotInitialized),
@@ -118,7 +115,7 @@ impl BehaviorStatus {
     }
 
     /// Leaves only the fact that it was destroyed, and returns the rest.
-    pub(crate) fn bury(&mut self) -> Self {
+    pub(crate) fn mark_destroyed(&mut self) -> Self {
         let old = self.renew();
         self.state = BehaviorState::Destroyed;
         self.is_enabled = false;
@@ -161,6 +158,14 @@ impl BehaviorStatus {
         self.is_started
     }
 
+    /// Whether it is gone for good: it was removed, or its entity has died.
+    ///
+    /// That holds once `destroyed` has returned. To learn of a death before then, a callback takes
+    /// a [`DestroyMark`](crate::DestroyMark).
+    pub fn is_destroyed(&self) -> bool {
+        self.state == BehaviorState::Destroyed
+    }
+
     /// What keeps it from running. `None` if it runs, or is destroyed.
     pub fn hold(&self) -> Option<&HoldReason> {
         self.hold.as_ref()
@@ -176,10 +181,10 @@ impl BehaviorStatus {
     }
 
     /// Whether it has an attachment that lasts, or would take one.
-    pub(crate) fn is_willing(&self) -> bool {
+    pub(crate) fn wants_attachment(&self) -> bool {
         self.state != BehaviorState::Destroyed
             && !self.is_leaving()
-            && !self.is_withdrawn
+            && !self.is_kept_detached
             && self.refusal.is_none()
     }
 }

@@ -7,14 +7,14 @@ use bevy_ecs::prelude::*;
 use bevy_lifespan_core::{Subscription, internal::report};
 
 use crate::{
-    agenda::Agenda,
     behavior::Behavior,
+    dirty::DirtySet,
     element::{BehaviorState, BehaviorStatus, Behaviors, Element, Ending},
     error::BehaviorError,
     hierarchy::entities_with,
     hold::HeldBehavior,
-    machine::Machine,
-    registry::Registry,
+    interests::Interests,
+    machine,
     stage::{self, Stage},
     unregistered::unregistered_behaviors,
 };
@@ -70,7 +70,7 @@ pub trait BehaviorWorldExt: sealed::Sealed {
 
 impl BehaviorWorldExt for World {
     fn add_behavior<T: Behavior>(&mut self) -> &mut Self {
-        Registry::add::<T>(self);
+        T::register(self);
         self
     }
 
@@ -125,7 +125,7 @@ pub trait BehaviorEntityExt: sealed::Sealed {
     fn remove_behavior<T: Behavior>(&mut self) -> &mut Self;
 }
 
-/// Edits the status of a living element, and puts it and its dependants on the agenda.
+/// Edits the status of a living element, and has the machine check it and its dependants.
 fn request<T: Behavior>(
     world: &mut World,
     entity: Entity,
@@ -143,21 +143,21 @@ fn request<T: Behavior>(
         return Err(destroyed);
     }
     edit(status);
-    world.resource_mut::<Agenda>().entities.push(entity);
-    Agenda::disturb_all(world, [(entity, element.component)]);
+    world.resource_mut::<DirtySet>().entities.push(entity);
+    Interests::invalidate(world, &[element]);
     Ok(())
 }
 
 fn detach<T: Behavior>(world: &mut World, entity: Entity) {
     let _ = request::<T>(world, entity, |status| {
         status.must_detach |= status.has_attachment();
-        status.is_withdrawn = true;
+        status.is_kept_detached = true;
     });
 }
 
 fn attach<T: Behavior>(world: &mut World, entity: Entity) {
     let result = request::<T>(world, entity, |status| {
-        status.is_withdrawn = false;
+        status.is_kept_detached = false;
         status.refusal = None;
     });
     if let Err(error) = result {
@@ -169,7 +169,7 @@ pub(crate) fn remove<T: Behavior>(world: &mut World, entity: Entity) {
     match request::<T>(world, entity, |status| {
         status.ending = Some(Ending::Removed)
     }) {
-        Ok(()) => Machine::tear_down_now(world),
+        Ok(()) => machine::tear_down_now(world),
         Err(BehaviorError::Missing { .. }) => _ = world.entity_mut(entity).remove::<T>(),
         Err(_) => {}
     }

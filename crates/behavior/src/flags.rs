@@ -124,20 +124,24 @@ impl EditorMode {
 
 /// Which of the per-frame callbacks an element gets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Duty {
+pub(crate) enum TickLevel {
     #[default]
     Off,
-    Draws,
-    Updates,
+    /// `pre_render` and `draw`.
+    Draw,
+    /// Also the updates that come once a frame.
+    Update,
+    /// All of them.
+    FixedUpdate,
 }
 
 /// The one byte that the per-frame loops of `T` test.
 #[derive(Component)]
 #[component(clone_behavior = Ignore)]
-pub(crate) struct OnDuty<T: Behavior>(pub Duty, PhantomData<fn() -> T>);
+pub(crate) struct Ticking<T: Behavior>(pub TickLevel, PhantomData<fn() -> T>);
 
-impl<T: Behavior> Default for OnDuty<T> {
+impl<T: Behavior> Default for Ticking<T> {
     fn default() -> Self {
-        Self(Duty::Off, PhantomData)
+        Self(TickLevel::Off, PhantomData)
     }
 }

@@ -1,13 +1,9 @@
 //! Walks over entities. Each ends even where `ChildOf` forms a cycle, and none recurses.
 
-use bevy_ecs::{component::ComponentId, entity::EntityHashMap, prelude::*};
-use bevy_lifespan_core::{
-    Enableable, InitializeEntity, InitializeSubSceneEntity,
-    internal::{Birth, is_hidden},
-};
-use bevy_lifespan_subscene::{InSubScene, SubScene};
+use std::collections::VecDeque;
 
-use crate::flags::EntityEnabled;
+use bevy_ecs::{component::ComponentId, prelude::*};
+use bevy_lifespan_core::{InitializeEntity, InitializeSubSceneEntity, internal::Birth};
 
 pub(crate) fn parent_of(world: &World, entity: Entity) -> Option<Entity> {
     world.get::<ChildOf>(entity).map(ChildOf::parent)
@@ -19,36 +15,43 @@ pub(crate) fn children_of(world: &World, entity: Entity) -> &[Entity] {
         .map_or(&[], |children| children)
 }
 
-/// The subscene that the entity is a member of, or else the nearest that it hangs under.
-pub(crate) fn scene_of(world: &World, entity: Entity) -> Option<Entity> {
-    let membership = |entity| {
-        world
-            .get::<InSubScene>(entity)
-            .map(|member| member.subscene)
-    };
-    membership(entity).or_else(|| {
-        ancestors(world, entity).find_map(|above| {
-            (world.get::<SubScene>(above).map(|_| above)).or_else(|| membership(above))
-        })
-    })
-}
-
-/// Nearest first. In a cycle an entity can come more than once.
-pub(crate) fn ancestors(world: &World, entity: Entity) -> impl Iterator<Item = Entity> {
-    core::iter::successors(parent_of(world, entity), |&above| parent_of(world, above))
-        .take_while(move |&above| above != entity)
-        .take(world.entities().len() as usize)
-}
-
-/// Nearest first, and in the order of `Children`.
+/// Nearest first, and in the order of `Children`. It reads no further than it is asked to.
 pub(crate) fn descendants(world: &World, entity: Entity) -> impl Iterator<Item = Entity> {
-    let mut queue = std::collections::VecDeque::from_iter(children_of(world, entity));
+    let mut siblings = children_of(world, entity).iter();
+    let mut parents = VecDeque::new();
     core::iter::from_fn(move || {
-        // Each entity has one parent, so a cycle below `entity` goes through it.
-        let next = *core::iter::from_fn(|| queue.pop_front()).find(|&&below| below != entity)?;
-        queue.extend(children_of(world, next));
-        Some(next)
+        loop {
+            match siblings.next() {
+                // Each entity has one parent, so a cycle below `entity` goes through it.
+                Some(&next) if next == entity => {}
+                Some(&next) => {
+                    parents.push_back(next);
+                    return Some(next);
+                }
+                None => siblings = children_of(world, parents.pop_front()?).iter(),
+            }
+        }
     })
+}
+
+/// Visits each of `roots`, and the children of every entity for which `visit` returns `true`.
+///
+/// In a cycle, it is up to `visit` to refuse an entity that it has seen.
+pub(crate) fn visit_down(
+    world: &World,
+    roots: impl IntoIterator<Item = Entity>,
+    mut visit: impl FnMut(Entity) -> bool,
+) {
+    let mut pending = Vec::new();
+    for root in roots {
+        let mut next = Some(root);
+        while let Some(entity) = next {
+            if visit(entity) {
+                pending.extend(children_of(world, entity));
+            }
+            next = pending.pop();
+        }
+    }
 }
 
 /// Every entity that has `component`, hidden ones too.
@@ -60,57 +63,12 @@ pub(crate) fn entities_with(world: &World, component: ComponentId) -> impl Itera
 }
 
 /// Whether the entity has yet to be initialized for the first time.
-pub(crate) fn is_unborn(entity: EntityRef) -> bool {
+pub(crate) fn awaits_initialization(entity: EntityRef) -> bool {
     (entity.get().map(InitializeEntity::birth)) == Some(Birth::Pending)
         || (entity.get().map(InitializeSubSceneEntity::birth)) == Some(Birth::Pending)
 }
 
-/// What an entity inherits.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Lineage {
-    pub depth: u32,
-    /// The nearest that is disabled or hidden, of the entity and its ancestors.
-    pub disabled_by: Option<Entity>,
-}
-
-/// Works lineages out in linear time. It is stale once users' code has run.
-#[derive(Default)]
-pub(crate) struct Lineages {
-    known: EntityHashMap<Lineage>,
-    path: Vec<Entity>,
-}
-
-impl Lineages {
-    pub fn of(&mut self, world: &World, entity: Entity) -> Lineage {
-        let mut lineage = Lineage::default();
-        self.path.push(entity);
-        let mut next = parent_of(world, entity);
-        while let Some(above) = next {
-            if let Some(&known) = self.known.get(&above) {
-                lineage = known;
-                break;
-            }
-            // Also ends the walk when a cycle comes back here.
-            self.known.insert(above, Lineage::default());
-            self.path.push(above);
-            next = parent_of(world, above);
-        }
-        while let Some(below) = self.path.pop() {
-            lineage.depth += 1;
-            if is_disabled(world, below) {
-                lineage.disabled_by = Some(below);
-            }
-            if !self.path.is_empty() {
-                self.known.insert(below, lineage);
-            }
-        }
-        lineage
-    }
-}
-
-fn is_disabled(world: &World, entity: Entity) -> bool {
-    world.get_entity(entity).is_ok_and(|entity| {
-        (entity.get::<EntityEnabled>()).is_some_and(|flag| !flag.is_enabled())
-            || is_hidden(world, entity.archetype())
-    })
+pub(crate) fn sort_and_dedup(entities: &mut Vec<Entity>) {
+    entities.sort_by_key(|entity| (entity.index_u32(), entity.to_bits()));
+    entities.dedup();
 }

@@ -1,25 +1,32 @@
 //! The behaviors of `bevy_lifespan`. Games depend on that crate, which re-exports this one.
 
-mod agenda;
 mod attach;
 mod behavior;
+mod behavior_type;
 mod binding;
 mod call;
+mod cleanups;
 mod config;
-mod describe;
+mod deferred;
+mod destroy_mark;
+mod dirty;
 mod element;
 mod error;
 mod ext;
 mod flags;
 mod hierarchy;
 mod hold;
+mod interests;
+mod lock;
 mod machine;
-mod mailbox;
 mod plugin;
+mod registration;
 mod registry;
 mod scope;
 mod service;
 mod stage;
+mod timers;
+mod tracking;
 mod unregistered;
 
 pub use api::*;
@@ -34,6 +41,7 @@ pub mod api {
             Service, Tagged,
         },
         config::ConfigValue,
+        destroy_mark::DestroyMark,
         element::{BehaviorState, BehaviorStatus, Behaviors},
         error::BehaviorError,
         ext::{BehaviorAppExt, BehaviorEntityExt, BehaviorWorldExt},
@@ -52,6 +60,7 @@ pub mod api {
 /// What the `behavior` macro expands to. None of it is public API.
 #[doc(hidden)]
 pub mod expansion {
+    pub use bevy_ecs::world::World;
     pub use inventory::submit;
 
     pub use crate::{
@@ -60,7 +69,8 @@ pub mod expansion {
             Behavior, Kind, Options, SceneManagerBehavior, ServiceBehavior, Step, by_macro,
         },
         call::{CallbackName, Fresh, Shared, is_argument, is_system_param},
-        describe::{Description, FlagProbe, ReflectedFlag, UnreflectedFlag},
+        destroy_mark::{DestroyMarkData, destroy_mark},
+        registration::{FlagProbe, ReflectedFlag, Registration, UnreflectedFlag},
         stage::Stage,
         unregistered::Declared,
     };

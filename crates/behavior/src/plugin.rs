@@ -1,10 +1,9 @@
 use bevy_app::{App, Plugin};
 
 use crate::{
+    deferred::DeferredActions,
     flags::{EditorMode, EntityEnabled},
-    machine::Machine,
-    mailbox::Mailbox,
-    stage,
+    machine, stage,
 };
 
 /// Behaviors, services and the stages after `PostUpdate`. It is one of `LifecyclePlugins`.
@@ -14,10 +13,10 @@ pub struct BehaviorPlugin;
 
 impl Plugin for BehaviorPlugin {
     fn build(&self, app: &mut App) {
-        Machine::install(app.world_mut());
+        machine::install(app.world_mut());
         stage::install(app);
         app.init_resource::<EditorMode>()
-            .init_resource::<Mailbox>()
+            .init_resource::<DeferredActions>()
             .register_type::<EntityEnabled>();
     }
 }

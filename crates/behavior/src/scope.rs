@@ -4,45 +4,23 @@ use core::{
     fmt,
     sync::atomic::{AtomicBool, Ordering},
 };
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use bevy_ecs::{
     prelude::*,
     query::{QueryFilter, ReadOnlyQueryData},
     system::RunSystemError,
 };
-use bevy_lifespan_core::{
-    LifecycleWorldExt, Subscription, Watch,
-    internal::{catch_and_report, report},
-};
+use bevy_lifespan_core::{LifecycleWorldExt, Subscription, Watch, internal::report};
 
 use crate::{
+    cleanups::{Cleanup, Cleanups},
     config::ConfigValue,
-    mailbox::{Letter, Mailbox},
+    deferred::DeferredActions,
+    lock::lock,
     stage::{self, Stage},
+    timers::{Repeat, Timers},
 };
-
-/// Locks past a poisoning, since a panic in users' code leaves our lists whole.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// What a scope holds, oldest first.
-#[derive(Default)]
-pub(crate) struct Cleanups(Mutex<Vec<Letter>>);
-
-impl Cleanups {
-    pub fn is_empty(&self) -> bool {
-        lock(&self.0).is_empty()
-    }
-
-    pub fn run(self, world: &mut World) {
-        let cleanups = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
-        for cleanup in cleanups.into_iter().rev() {
-            catch_and_report(world, "a behavior's clean-up", cleanup);
-        }
-    }
-}
 
 /// A callback's argument that holds subscriptions and closures until the element ends.
 ///
@@ -52,18 +30,18 @@ impl Cleanups {
 #[derive(Clone, Copy)]
 pub struct CleanupScope<'a> {
     pub(crate) cleanups: &'a Cleanups,
-    pub(crate) mailbox: &'a Mailbox,
+    pub(crate) deferred: &'a DeferredActions,
 }
 
 impl CleanupScope<'_> {
     /// Runs `cleanup` when the scope ends.
     pub fn defer(&self, cleanup: impl FnOnce(&mut World) + Send + 'static) {
-        lock(&self.cleanups.0).push(Box::new(cleanup));
+        self.cleanups.push(Cleanup::Run(Box::new(cleanup)));
     }
 
     /// Cancels `subscription` when the scope ends.
     pub fn hold(&self, subscription: Subscription) {
-        self.defer(move |_| subscription.cancel());
+        self.cleanups.push(Cleanup::Cancel(subscription));
     }
 
     /// Reports the edges of `watch` until the scope ends.
@@ -76,7 +54,7 @@ impl CleanupScope<'_> {
         let started = Arc::new(Mutex::new(None::<Subscription>));
         let to_cancel = started.clone();
         self.defer(move |_| lock(&to_cancel).iter().for_each(Subscription::cancel));
-        self.mailbox.post(move |world| {
+        self.deferred.push(move |world| {
             if !handle.is_cancelled() {
                 *lock(&started) = Some(world.watch(watch));
             }
@@ -94,8 +72,8 @@ impl CleanupScope<'_> {
         let system = Box::new(IntoSystem::into_system(system));
         let subscription = self.subscription();
         let handle = subscription.clone();
-        self.mailbox
-            .post(move |world| stage::subscribe(world, stage, priority, system, handle));
+        self.deferred
+            .push(move |world| stage::subscribe(world, stage, priority, system, handle));
         subscription
     }
 
@@ -108,13 +86,13 @@ impl CleanupScope<'_> {
     ) -> Subscription {
         let system = Arc::new(Mutex::new(IntoSystem::into_system(system)));
         let uninitialized = system.clone();
-        self.mailbox
-            .post(move |world| drop(lock(&uninitialized).initialize(world)));
+        self.deferred
+            .push(move |world| drop(lock(&uninitialized).initialize(world)));
         let subscription = self.subscription();
-        let (handle, mailbox) = (subscription.clone(), self.mailbox.clone());
+        let (handle, deferred) = (subscription.clone(), self.deferred.clone());
         config.listen(subscription.clone(), move |value| {
             let (value, system, handle) = (value.clone(), system.clone(), handle.clone());
-            mailbox.post(move |world| {
+            deferred.push(move |world| {
                 if !handle.is_cancelled()
                     && let Err(RunSystemError::Failed(error)) = lock(&system).run(value, world)
                 {
@@ -122,6 +100,59 @@ impl CleanupScope<'_> {
                 }
             });
         });
+        subscription
+    }
+
+    /// Runs `system` once, after `seconds` of game time, unless the scope has ended or the
+    /// subscription is cancelled by then.
+    ///
+    /// The time stands still in a pause. Timers run in `BeginSimulationSystemGroup`, earliest
+    /// first. A delay that is zero, negative or NaN runs the next time that they do, and an
+    /// infinite one never.
+    ///
+    /// ```
+    /// # use bevy_ecs::prelude::*;
+    /// # use bevy_lifespan::{Harness, prelude::*};
+    /// #[derive(Component)]
+    /// struct Grenade;
+    ///
+    /// #[behavior]
+    /// impl Grenade {
+    ///     fn start(&self, entity: Entity, scope: CleanupScope) {
+    ///         scope.every(0.25, || println!("tick"));
+    ///         scope.after(1.0, move |mut commands: Commands| {
+    ///             commands.entity(entity).destroy();
+    ///         });
+    ///     }
+    /// }
+    ///
+    /// let mut game = Harness::default();
+    /// let grenade = game.add_behavior::<Grenade>().world_mut().spawn(Grenade).id();
+    /// game.step_until(100, |world| world.get_entity(grenade).is_err());
+    /// ```
+    pub fn after<M>(&self, seconds: f32, system: impl IntoSystem<(), (), M>) -> Subscription {
+        self.start_timer(seconds, Repeat::Never, system)
+    }
+
+    /// Runs `system` each time that `seconds` of game time have passed, until the scope ends or
+    /// the subscription is cancelled. See [`Self::after`].
+    ///
+    /// A frame that spans several intervals runs it once for each, up to 100 times. An interval
+    /// that is zero, negative or NaN runs once a frame.
+    pub fn every<M>(&self, seconds: f32, system: impl IntoSystem<(), (), M>) -> Subscription {
+        self.start_timer(seconds, Repeat::EachInterval, system)
+    }
+
+    fn start_timer<M>(
+        &self,
+        seconds: f32,
+        repeat: Repeat,
+        system: impl IntoSystem<(), (), M>,
+    ) -> Subscription {
+        let system = Box::new(IntoSystem::into_system(system));
+        let subscription = self.subscription();
+        let handle = subscription.clone();
+        (self.deferred).push(move |world| Timers::start(world, seconds, repeat, system, handle));
         subscription
     }
 

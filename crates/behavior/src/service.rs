@@ -13,7 +13,6 @@ use crate::{
     ext::{self, sealed::Sealed},
     flags::BehaviorEnabled,
     hierarchy::entities_with,
-    registry::Registry,
 };
 
 /// Adds and drives services, from an [`App`], a [`World`] or [`Commands`].
@@ -71,7 +70,7 @@ fn fail(world: &World, error: BehaviorError) {
 
 impl ServiceExt for World {
     fn add_service<T: ServiceBehavior>(&mut self, service: T) -> &mut Self {
-        Registry::add::<T>(self);
+        T::register(self);
         match find::<T>(self) {
             Some(_) => fail(
                 self,

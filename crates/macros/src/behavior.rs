@@ -1,6 +1,7 @@
 mod argument;
 mod callback;
 mod options;
+mod paths;
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
@@ -8,6 +9,7 @@ use syn::{Error, ImplItem, ItemImpl, spanned::Spanned};
 
 use callback::Callback;
 use options::Options;
+use paths::private;
 
 /// Keeps the `impl` whatever is wrong, so that one mistake gives one error.
 pub fn expand(options: TokenStream, input: &ItemImpl) -> TokenStream {
@@ -51,11 +53,13 @@ pub fn expand(options: TokenStream, input: &ItemImpl) -> TokenStream {
         impl #impl_generics #private::Behavior for #ty #where_clause {
             const OPTIONS: #private::Options = #constant;
 
-            fn describe(description: &mut #private::Description<Self>) {
-                use #private::{ReflectedFlag as _, UnreflectedFlag as _};
-                (&#private::FlagProbe::<Self>(::core::marker::PhantomData))
-                    .register_flag(description);
-                #(#callbacks)*
+            fn register(world: &mut #private::World) {
+                #private::Registration::<Self>::run(world, |registration| {
+                    use #private::{ReflectedFlag as _, UnreflectedFlag as _};
+                    (&#private::FlagProbe::<Self>(::core::marker::PhantomData))
+                        .register_flag(registration);
+                    #(#callbacks)*
+                });
             }
         }
 
@@ -63,8 +67,4 @@ pub fn expand(options: TokenStream, input: &ItemImpl) -> TokenStream {
         #declared
         #(#errors)*
     }
-}
-
-fn private() -> TokenStream {
-    quote!(::bevy_lifespan::__private::behavior)
 }

@@ -31,7 +31,8 @@ pub fn derive_countdown(input: TokenStream) -> TokenStream {
 /// system parameters in any order, and returns nothing or a `Result`.
 ///
 /// The options are `service`, `scene_manager` or `actor`; `order = N`; `start_before_enabled`;
-/// `run_in_editor`; and `ignore_pause`. The guide's page on behaviors explains them.
+/// `run_in_editor`; `ignore_pause`; and `skip_fixed_when_marked`. The guide's page on behaviors
+/// explains them.
 #[proc_macro_attribute]
 pub fn behavior(options: TokenStream, input: TokenStream) -> TokenStream {
     behavior::expand(options.into(), &parse_macro_input!(input as ItemImpl)).into()

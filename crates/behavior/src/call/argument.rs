@@ -6,26 +6,22 @@ use bevy_ecs::{
     system::{SystemParam, SystemParamItem, SystemParamValidationError},
 };
 
+use super::declarations::{Declarations, SlotId};
 use crate::{
     binding::{AtLeastOne, Binding, Borrowed, Link},
-    describe::Declarations,
+    deferred::DeferredActions,
     element::Behaviors,
-    mailbox::Mailbox,
     scope::CleanupScope,
 };
 
 /// The element whose callback is about to run.
 #[derive(Clone, Copy)]
-pub struct Caller<'a> {
+pub struct Callee<'a> {
     pub(super) entity: Option<Entity>,
     pub(super) behaviors: &'a Behaviors,
 }
 
-/// A slot of a behavior type.
-#[derive(Clone, Copy)]
-pub struct SlotId(pub(crate) ComponentId, pub(crate) usize);
-
-impl<'a> Caller<'a> {
+impl<'a> Callee<'a> {
     fn link(self, SlotId(behavior, index): SlotId) -> Option<&'a Link> {
         let link = self.behaviors.by_id(behavior)?.links.get(index)?;
         let own = self.entity?;
@@ -36,12 +32,12 @@ impl<'a> Caller<'a> {
 }
 
 /// Why an argument could not be fetched.
-pub enum Miss {
+pub enum FetchError {
     Binding,
     Param(Box<SystemParamValidationError>),
 }
 
-impl Miss {
+impl FetchError {
     #[cold]
     #[inline(never)]
     pub(super) fn param(error: &SystemParamValidationError) -> Self {
@@ -68,8 +64,8 @@ pub trait Argument: 'static {
         plan: Self::Plan,
         param: &'a mut SystemParamItem<Self::Param>,
         bound: &'a mut SystemParamItem<Self::Bound>,
-        caller: Caller<'a>,
-    ) -> Result<Self::Item<'a>, Miss>;
+        caller: Callee<'a>,
+    ) -> Result<Self::Item<'a>, FetchError>;
 }
 
 /// Writes an impl of [`Argument`] without repeating its signatures.
@@ -95,8 +91,8 @@ macro_rules! argument {
                 $p: Self::Plan,
                 $params: &'a mut SystemParamItem<Self::Param>,
                 $bounds: &'a mut SystemParamItem<Self::Bound>,
-                $caller: Caller<'a>,
-            ) -> Result<Self::Item<'a>, Miss> {
+                $caller: Callee<'a>,
+            ) -> Result<Self::Item<'a>, FetchError> {
                 $fetch
             }
         }
@@ -114,9 +110,9 @@ argument! {
     [A: Argument, Rest: Argument] (A, Rest) => (A::Item<'a>, Rest::Item<'a>);
     Param = (A::Param, Rest::Param), Bound = (A::Bound, Rest::Bound), Plan = (A::Plan, Rest::Plan);
     declare |declarations| (A::declare(declarations), Rest::declare(declarations));
-    fetch |plan, param, bound, caller| Ok((
-        A::fetch(plan.0, &mut param.0, &mut bound.0, caller)?,
-        Rest::fetch(plan.1, &mut param.1, &mut bound.1, caller)?,
+    fetch |plan, param, bound, callee| Ok((
+        A::fetch(plan.0, &mut param.0, &mut bound.0, callee)?,
+        Rest::fetch(plan.1, &mut param.1, &mut bound.1, callee)?,
     ))
 }
 
@@ -133,7 +129,7 @@ argument! {
     [P: SystemParam + 'static] Fresh<P> => SystemParamItem<'a, 'a, P>;
     Param = ParamSet<'static, 'static, (Checked<P>,)>, Bound = (), Plan = ();
     declare |_| {};
-    fetch |(), param, _, _| param.p0().map_err(|error| Miss::param(&error))
+    fetch |(), param, _, _| param.p0().map_err(|error| FetchError::param(&error))
 }
 
 argument! {
@@ -145,12 +141,12 @@ argument! {
 
 argument! {
     [] CleanupScope<'static> => CleanupScope<'a>;
-    Param = Res<'static, Mailbox>, Bound = (), Plan = (ComponentId, bool);
-    declare |declarations| (declarations.behavior, declarations.is_outside_attachment());
-    fetch |(behavior, is_for_life), mailbox, _, caller| {
-        let status = caller.behaviors.by_id(behavior).ok_or(Miss::Binding)?;
+    Param = Res<'static, DeferredActions>, Bound = (), Plan = (ComponentId, bool);
+    declare |declarations| declarations.scope();
+    fetch |(behavior, is_for_life), deferred, _, callee| {
+        let status = callee.behaviors.by_id(behavior).ok_or(FetchError::Binding)?;
         let cleanups = if is_for_life { &status.life_scope } else { &status.attachment_scope };
-        Ok(CleanupScope { cleanups, mailbox })
+        Ok(CleanupScope { cleanups, deferred })
     }
 }
 
@@ -169,10 +165,10 @@ fn many<'a, B: Binding>(
     link: Option<&Link>,
     targets: &'a mut Query<(Entity, Data<B>)>,
 ) -> Vec<B::Item<'a>> {
-    let Some(Link::Many(entities)) = link else {
+    let Some(Link::Many(many)) = link else {
         return Vec::new();
     };
-    (targets.iter_many_unique_mut(&**entities).flatten())
+    (targets.iter_many_unique_mut(&many.entities).flatten())
         .map(|(entity, data)| B::bind(entity, B::Borrowed::borrow(data)))
         .collect()
 }
@@ -181,30 +177,30 @@ argument! {
     [B: Binding] B => B::Item<'a>;
     Param = (), Bound = Targets<B>, Plan = SlotId;
     declare |declarations| declarations.bind(B::target, false, true);
-    fetch |slot, _, targets, caller| one::<B>(caller.link(slot), targets).ok_or(Miss::Binding)
+    fetch |slot, _, targets, callee| one::<B>(callee.link(slot), targets).ok_or(FetchError::Binding)
 }
 
 argument! {
     [B: Binding] Option<B> => Option<B::Item<'a>>;
     Param = (), Bound = Targets<B>, Plan = SlotId;
     declare |declarations| declarations.bind(B::target, false, false);
-    fetch |slot, _, targets, caller| Ok(one::<B>(caller.link(slot), targets))
+    fetch |slot, _, targets, callee| Ok(one::<B>(callee.link(slot), targets))
 }
 
 argument! {
     [B: Binding] Vec<B> => Vec<B::Item<'a>>;
     Param = (), Bound = Targets<B>, Plan = SlotId;
     declare |declarations| declarations.bind(B::target, true, false);
-    fetch |slot, _, targets, caller| Ok(many::<B>(caller.link(slot), targets))
+    fetch |slot, _, targets, callee| Ok(many::<B>(callee.link(slot), targets))
 }
 
 argument! {
     [B: Binding] AtLeastOne<B> => AtLeastOne<B::Item<'a>>;
     Param = (), Bound = Targets<B>, Plan = SlotId;
     declare |declarations| declarations.bind(B::target, true, true);
-    fetch |slot, _, targets, caller| {
-        let all = many::<B>(caller.link(slot), targets);
-        if all.is_empty() { Err(Miss::Binding) } else { Ok(AtLeastOne(all)) }
+    fetch |slot, _, targets, callee| {
+        let all = many::<B>(callee.link(slot), targets);
+        if all.is_empty() { Err(FetchError::Binding) } else { Ok(AtLeastOne(all)) }
     }
 }
 

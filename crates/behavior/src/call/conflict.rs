@@ -14,7 +14,11 @@ use bevy_ecs::{
     world::{DeferredWorld, unsafe_world_cell::UnsafeWorldCell},
 };
 
-use super::CallbackName;
+/// Stands for one callback of one type, in messages.
+pub trait CallbackName: 'static {
+    /// Such as `Door::update`.
+    const NAME: &'static str;
+}
 
 /// One kind of argument.
 pub(super) trait Part {

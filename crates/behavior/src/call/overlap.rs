@@ -25,8 +25,8 @@ impl<Own, Bound, const HIDDEN: bool> Overlap<Own, Bound, HIDDEN> {
 }
 
 // SAFETY: the access of both is registered as `ParamSet` does it, so each is checked against the
-// system's other parameters. They are not checked against each other: `call` holds the own item of
-// one entity at a time, and `Caller::link` never lets a binding fetch that entity.
+// system's other parameters. They are not checked against each other: `systems` holds the own item of
+// one entity at a time, and `Callee::link` never lets a binding fetch that entity.
 unsafe impl<Own, Bound, const HIDDEN: bool> SystemParam for Overlap<Own, Bound, HIDDEN>
 where
     Own: SystemParam,

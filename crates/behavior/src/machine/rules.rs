@@ -3,28 +3,28 @@
 use bevy_ecs::prelude::*;
 use bevy_lifespan_core::{IgnorePause, internal::is_fully_paused};
 
+use super::inherited::Inherited;
 use crate::{
-    behavior::Kind,
     binding::{Link, Slot},
     element::{BehaviorState, BehaviorStatus, Element},
-    flags::{Duty, EditorMode},
-    hierarchy::{Lineages, entities_with, is_unborn, scene_of},
+    flags::{EditorMode, TickLevel},
+    hierarchy::awaits_initialization,
     hold::HoldReason,
 };
 
 /// Judges elements by the world as it is. It is stale once users' code has run.
 pub(super) struct Rules<'w> {
     world: &'w World,
-    lineages: Lineages,
+    inherited: &'w mut Inherited,
     is_in_editor: bool,
     is_fully_paused: bool,
 }
 
 impl<'w> Rules<'w> {
-    pub fn new(world: &'w World) -> Self {
+    pub fn new(world: &'w World, inherited: &'w mut Inherited) -> Self {
         Self {
             world,
-            lineages: Lineages::default(),
+            inherited,
             is_in_editor: EditorMode::is_on(world),
             is_fully_paused: is_fully_paused(world),
         }
@@ -33,7 +33,9 @@ impl<'w> Rules<'w> {
     /// What keeps it from `loaded`.
     pub fn before_load(&self, entity: Entity, status: &BehaviorStatus) -> Option<HoldReason> {
         let entity = self.world.entity(entity);
-        if is_unborn(entity) || (self.is_fully_paused && !entity.contains::<IgnorePause>()) {
+        if awaits_initialization(entity)
+            || (self.is_fully_paused && !entity.contains::<IgnorePause>())
+        {
             return Some(HoldReason::NotInitialized);
         }
         let mut slots = status.ty.slots.iter();
@@ -46,7 +48,7 @@ impl<'w> Rules<'w> {
         if !(status.ty.is_enabled)(self.world.entity(entity)) {
             return Some(HoldReason::Disabled);
         }
-        Some(match self.lineages.of(self.world, entity).disabled_by? {
+        Some(match self.inherited.disabled_by(self.world, entity)? {
             itself if itself == entity => HoldReason::DisabledEntity,
             ancestor => HoldReason::DisabledAncestor(ancestor),
         })
@@ -101,11 +103,11 @@ impl<'w> Rules<'w> {
             BehaviorState::Detached if !status.is_loaded => {
                 (self.before_load(entity, status)).or(Some(HoldReason::NotInitialized))
             }
-            BehaviorState::Detached if status.is_withdrawn => Some(HoldReason::Detached),
+            BehaviorState::Detached if status.is_kept_detached => Some(HoldReason::Detached),
             BehaviorState::Detached => (status.refusal.clone().map(HoldReason::Refused))
                 .or_else(|| {
                     let has_attachment = |_, other: &BehaviorStatus| other.has_attachment();
-                    let slot = unmet_slot(self.world, status, &status.links, has_attachment)?;
+                    let slot = unmet_slot(self.world, status, has_attachment)?;
                     Some(HoldReason::MissingBinding(slot.target.info()))
                 })
                 .or(Some(HoldReason::NotInitialized)),
@@ -118,11 +120,11 @@ impl<'w> Rules<'w> {
         }
     }
 
-    pub fn duty(&self, status: &BehaviorStatus) -> Duty {
+    pub fn tick_level(&self, status: &BehaviorStatus) -> TickLevel {
         match (status.is_activated(), self.skips_play(status)) {
-            (true, true) => Duty::Draws,
-            (true, false) if status.is_started => Duty::Updates,
-            _ => Duty::Off,
+            (true, true) => TickLevel::Draw,
+            (true, false) if status.is_started => TickLevel::FixedUpdate,
+            _ => TickLevel::Off,
         }
     }
 }
@@ -147,49 +149,27 @@ pub(super) fn bound_behaviors<'w>(
     })
 }
 
-/// The first required slot that has neither a plain component nor a behavior that `serves`.
-pub(super) fn unmet_slot<'s>(
+/// Whether a required slot has neither a plain component nor a behavior that `serves`.
+pub(super) fn is_unmet(
     world: &World,
-    status: &'s BehaviorStatus,
-    links: &[Link],
+    slot: &Slot,
+    link: &Link,
     serves: impl Fn(Element, &BehaviorStatus) -> bool,
-) -> Option<&'s Slot> {
-    let is_met = |slot: &Slot, link: &Link| {
-        link.iter().any(|entity| {
+) -> bool {
+    slot.is_required
+        && !link.iter().any(|entity| {
             let element = Element::new(entity, slot.target.main().id);
             (element.status(world)).is_none_or(|other| serves(element, other))
         })
-    };
-    let mut slots = status.ty.slots.iter().zip(links);
-    let (slot, _) = slots.find(|(slot, link)| slot.is_required && !is_met(slot, link))?;
-    Some(slot)
 }
 
-/// Why there is no room for an element, where there may be only one of its kind.
-///
-/// One that has an attachment keeps its place. Among new ones, the lowest entity index wins.
-pub(super) fn rivalry(world: &World, element: Element, status: &BehaviorStatus) -> Option<String> {
-    let outranks = |&(other, rival): &(Element, &BehaviorStatus)| {
-        let rank = |e: Element, s: &BehaviorStatus| (e.entity.index_u32(), s.ty.rank());
-        let is_first = rival.is_loaded && rank(other, rival) < rank(element, status);
-        other != element && rival.is_willing() && (rival.has_attachment() || is_first)
-    };
-    let mut same_type = entities_with(world, element.component).filter_map(|entity| {
-        let other = Element::new(entity, element.component);
-        Some((other, other.status(world)?))
-    });
-    match status.ty.options.kind {
-        Kind::Component => None,
-        Kind::Actor => Element::all_of(world, element.entity)
-            .filter(|(_, other)| other.ty.options.kind == Kind::Actor)
-            .find(outranks)
-            .map(|(_, rival)| format!("its entity already has the actor `{}`", rival.name())),
-        Kind::SceneManager => same_type
-            .filter(|(other, _)| scene_of(world, other.entity) == scene_of(world, element.entity))
-            .find(outranks)
-            .map(|(other, _)| format!("its scene already has one, on entity {}", other.entity)),
-        Kind::Service => same_type
-            .find(outranks)
-            .map(|(other, _)| format!("the world already has one, on entity {}", other.entity)),
-    }
+/// The first slot of the element that [`is_unmet`].
+pub(super) fn unmet_slot<'s>(
+    world: &World,
+    status: &'s BehaviorStatus,
+    serves: impl Fn(Element, &BehaviorStatus) -> bool,
+) -> Option<&'s Slot> {
+    let mut slots = status.ty.slots.iter().zip(&status.links);
+    let (slot, _) = slots.find(|(slot, link)| is_unmet(world, slot, link, &serves))?;
+    Some(slot)
 }

@@ -5,21 +5,26 @@ use std::sync::Arc;
 
 use bevy_ecs::{prelude::*, system::RunSystemError};
 use bevy_platform::collections::HashSet;
-use bevy_tasks::Task;
+use bevy_tasks::{AsyncComputeTaskPool, Task};
 
-use super::Machine;
+use super::{inherited::Inherited, state::Machine};
 use crate::{
-    agenda::Agenda,
     attach::Reply,
-    behavior::{BehaviorType, Step, Tier},
-    call::{Batch, panicked},
+    behavior::{Step, Tier},
+    behavior_type::{Batch, BehaviorType},
+    call::panicked,
+    cleanups::Cleanups,
+    deferred::DeferredActions,
+    dirty::DirtySet,
     element::{BehaviorState, BehaviorStatus, Element, Ending},
-    flags::Duty,
-    hierarchy::Lineages,
-    mailbox::Mailbox,
+    flags::TickLevel,
+    interests::Interests,
+    lock::lock,
     registry::Registry,
-    scope::{Cleanups, lock},
 };
+
+/// How many polls a round gives Bevy's local executor, beside one for each set-up.
+const LOCAL_POLLS: usize = 100;
 
 /// Whether the element's own state lets `step` run. Teardown undoes only what was done.
 pub(super) fn is_due(step: Step, status: &BehaviorStatus) -> bool {
@@ -29,7 +34,7 @@ pub(super) fn is_due(step: Step, status: &BehaviorStatus) -> bool {
         _ if !step.is_teardown() && status.is_leaving() => false,
         Step::Loaded => !status.is_loaded,
         Step::Attached => {
-            status.is_loaded && state == BehaviorState::Detached && status.is_willing()
+            status.is_loaded && state == BehaviorState::Detached && status.wants_attachment()
         }
         Step::Enabled => state == BehaviorState::Inactive,
         Step::Start => status.is_attached() && !status.is_started,
@@ -41,14 +46,13 @@ pub(super) fn is_due(step: Step, status: &BehaviorStatus) -> bool {
 }
 
 /// Puts elements of one tier in the order of a step.
-fn sort(world: &World, step: Step, elements: &mut [Element]) {
-    let mut lineages = Lineages::default();
+fn sort(world: &World, inherited: &mut Inherited, step: Step, elements: &mut [Element]) {
     let mut is_reversed = false;
     elements.sort_by_cached_key(|element| {
         let ty = &element.status(world)?.ty;
         let is_entity = ty.tier() == Tier::Entities;
         is_reversed = step.is_teardown() && !is_entity;
-        let depth = i64::from(lineages.of(world, element.entity).depth);
+        let depth = i64::from(inherited.depth(world, element.entity));
         let depth = if step.is_teardown() && is_entity {
             -depth
         } else {
@@ -63,7 +67,7 @@ fn sort(world: &World, step: Step, elements: &mut [Element]) {
 
 /// What is left to do once a batch's states are settled. It runs users' code.
 #[derive(Default)]
-struct Aftermath {
+struct FollowUp {
     scopes: Vec<Cleanups>,
     removals: Vec<Entity>,
 }
@@ -72,7 +76,10 @@ impl Machine {
     /// Runs `step` for those of `elements` that it is due for. They are of one tier.
     pub(super) fn run(&mut self, world: &mut World, step: Step, mut elements: Vec<Element>) {
         elements.retain(|element| element.status(world).is_some_and(|s| concerns(step, s)));
-        sort(world, step, &mut elements);
+        if elements.len() > 1 {
+            self.caches.refresh(world);
+            sort(world, &mut self.caches.inherited, step, &mut elements);
+        }
         for run in elements.chunk_by(|a, b| a.component == b.component) {
             if let Some(ty) = Registry::find(world, run[0].component).cloned() {
                 self.run_type(world, step, &ty, run);
@@ -99,25 +106,25 @@ impl Machine {
             }
         }
 
-        let mut aftermath = Aftermath::default();
+        let mut follow_up = FollowUp::default();
         let replies = (batch.replies.into_iter()).chain(core::iter::repeat_with(|| Reply::Done));
         for (&element, reply) in due.iter().chain(&silent).zip(replies) {
-            self.record(world, step, ty, element, reply, &mut aftermath);
+            self.record(world, step, ty, element, reply, &mut follow_up);
         }
         if step != Step::Start && step != Step::Stop {
-            Agenda::disturb_all(world, all.iter().map(|e| (e.entity, e.component)));
+            Interests::invalidate(world, all);
         }
         // Removals go first, so that a callback can insert a new element of its own type.
-        for entity in aftermath.removals {
+        for entity in follow_up.removals {
             if let Ok(mut entity) = world.get_entity_mut(entity) {
                 (ty.remove)(&mut entity);
             }
         }
         if let Some(mut system) = system {
             system.apply_deferred(world);
-            Mailbox::deliver(world);
+            DeferredActions::run(world);
         }
-        for scope in aftermath.scopes {
+        for scope in follow_up.scopes {
             scope.run(world);
         }
         world.flush();
@@ -129,6 +136,12 @@ impl Machine {
         // An element whose set-up follows on another is listed again.
         let mut seen = HashSet::new();
         (self.setting_up).retain(|element| task(element).is_some() && seen.insert(*element));
+        // Without threads, tasks only advance when this is polled. `TaskPoolPlugin` may be absent.
+        if let Some(pool) = AsyncComputeTaskPool::try_get().filter(|_| !self.setting_up.is_empty())
+        {
+            let polls = LOCAL_POLLS + self.setting_up.len();
+            pool.with_local_executor(|local| (0..polls).all(|_| local.try_tick()));
+        }
         let finished: Vec<_> = (self.setting_up.iter().copied())
             .filter(|element| task(element).is_some_and(Task::is_finished))
             .collect();
@@ -142,11 +155,14 @@ impl Machine {
             let finish = || bevy_tasks::block_on(task)(world.entity_mut(element.entity));
             let reply = std::panic::catch_unwind(AssertUnwindSafe(finish))
                 .unwrap_or_else(|payload| panicked(ty.name, payload));
-            let mut aftermath = Aftermath::default();
-            self.record(world, Step::Attached, &ty, element, reply, &mut aftermath);
-            world.resource_mut::<Agenda>().entities.push(element.entity);
-            Agenda::disturb_all(world, [(element.entity, element.component)]);
-            for scope in aftermath.scopes {
+            let mut follow_up = FollowUp::default();
+            self.record(world, Step::Attached, &ty, element, reply, &mut follow_up);
+            world
+                .resource_mut::<DirtySet>()
+                .entities
+                .push(element.entity);
+            Interests::invalidate(world, &[element]);
+            for scope in follow_up.scopes {
                 scope.run(world);
             }
         }
@@ -160,14 +176,14 @@ impl Machine {
         ty: &BehaviorType,
         element: Element,
         reply: Reply,
-        aftermath: &mut Aftermath,
+        follow_up: &mut FollowUp,
     ) {
         let Some(status) = element.status_mut(world) else {
             return;
         };
         let mut refusal = None;
         match reply {
-            // Whatever took its binding away has put it on the agenda.
+            // Whatever took its binding away has invalidated it.
             Reply::NotCalled if !step.is_teardown() => return,
             Reply::NotCalled | Reply::Done => {}
             Reply::Refused(reason) => refusal = Some(reason),
@@ -192,7 +208,7 @@ impl Machine {
                 status.must_detach = false;
                 status.set_up = None;
                 status.refusal = refusal.filter(|_| step == Step::Attached);
-                aftermath.end(&mut status.attachment_scope);
+                follow_up.end(&mut status.attachment_scope);
             }
             Step::Enabled => status.state = BehaviorState::Active,
             Step::Start => status.is_started = true,
@@ -201,21 +217,21 @@ impl Machine {
             Step::Destroyed => {
                 let mut old = match status.ending {
                     Some(Ending::Replaced) => status.renew(),
-                    _ => status.bury(),
+                    _ => status.mark_destroyed(),
                 };
-                aftermath.end(&mut old.life_scope);
+                follow_up.end(&mut old.life_scope);
                 if old.ending == Some(Ending::Removed) {
-                    aftermath.removals.push(element.entity);
+                    follow_up.removals.push(element.entity);
                 }
             }
         }
         if step == Step::Disabled {
-            (ty.set_duty)(&mut world.entity_mut(element.entity), Duty::Off);
+            (ty.set_tick_level)(&mut world.entity_mut(element.entity), TickLevel::Off);
         }
     }
 }
 
-impl Aftermath {
+impl FollowUp {
     fn end(&mut self, scope: &mut Cleanups) {
         if !scope.is_empty() {
             self.scopes.push(core::mem::take(scope));

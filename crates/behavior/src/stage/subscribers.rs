@@ -8,13 +8,14 @@ use bevy_lifespan_core::{
 };
 use bevy_platform::collections::HashMap;
 
-use super::{Stage, add_system};
+use super::{labels::Stage, systems::add_system};
+use crate::cleanups::push_and_prune;
 
 const WHAT: &str = "a stage's subscriber";
 
-/// The newcomers to each stage and priority that has a system to run them.
+/// The new subscribers of each stage and priority that has a system to run them.
 #[derive(Resource, Default)]
-struct Newcomers(HashMap<(Stage, i32), Vec<(Subscription, BoxedSystem)>>);
+struct NewSubscribers(HashMap<(Stage, i32), Vec<(Subscription, BoxedSystem)>>);
 
 pub(crate) fn subscribe(
     world: &mut World,
@@ -25,21 +26,19 @@ pub(crate) fn subscribe(
 ) {
     system.initialize(world);
     let key = (stage, priority);
-    let mut newcomers = world.get_resource_or_init::<Newcomers>();
-    let is_first = !newcomers.0.contains_key(&key);
-    let list = newcomers.0.entry(key).or_default();
-    // A stage that does not run, as in a pause, must not collect those that came and went.
-    if list.len() == list.capacity() {
-        list.retain(|(subscription, _)| !subscription.is_cancelled());
-    }
-    list.push((subscription, system));
+    let mut new_subscribers = world.get_resource_or_init::<NewSubscribers>();
+    let is_first = !new_subscribers.0.contains_key(&key);
+    let list = new_subscribers.0.entry(key).or_default();
+    push_and_prune(list, (subscription, system), |(other, _)| {
+        other.is_cancelled()
+    });
     if !is_first {
         return;
     }
     let mut subscribers = Vec::new();
     let run_all = move |world: &mut World| {
-        if let Some(newcomers) = world.resource_mut::<Newcomers>().0.get_mut(&key) {
-            subscribers.append(newcomers);
+        if let Some(new_subscribers) = world.resource_mut::<NewSubscribers>().0.get_mut(&key) {
+            subscribers.append(new_subscribers);
         }
         subscribers.retain_mut(|(subscription, system)| {
             if !subscription.is_cancelled() {
@@ -53,5 +52,5 @@ pub(crate) fn subscribe(
         });
     };
     let run_all = Box::new(IntoSystem::into_system(run_all));
-    add_system(world, stage, priority, false, run_all);
+    add_system(world, stage.label(), priority, false, run_all);
 }

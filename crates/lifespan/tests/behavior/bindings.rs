@@ -321,3 +321,43 @@ fn loading_waits_for_the_components_that_it_takes() {
     game.entity(entity).insert(Value(2));
     assert_eq!(game.step().entity(entity).get::<Value>().unwrap().0, 4);
 }
+
+#[test]
+fn a_long_chain_that_waits_for_its_root_comes_up_in_one_frame() {
+    probe!(Chained, binds [Ancestor<&Chained>]);
+    let mut game = game(|app| app.add_behavior::<Chained>());
+    // The last two are each other's parent, so that every link has an ancestor.
+    let links: Vec<_> = (0..1000).map(|_| game.spawn(Chained)).collect();
+    for pair in links.windows(2) {
+        game.entity(pair[0]).insert(ChildOf(pair[1]));
+    }
+    let root = links[999];
+    game.entity(root).insert(ChildOf(links[998]));
+    assert_eq!(game.step().world().held_behaviors(), []);
+    game.entity(root).detach_behavior::<Chained>();
+    assert_eq!(game.step().world().held_behaviors().len(), 1000);
+    game.entity(root).attach_behavior::<Chained>();
+    assert_eq!(game.step().world().held_behaviors(), []);
+}
+
+#[test]
+fn a_cycle_attaches_when_one_member_gets_what_else_it_needs() {
+    probe!(Key, binds [InScene<&Lock>, &Value]);
+    probe!(Lock, binds [InScene<&Key>]);
+    let mut game = game(|app| app.add_behavior::<Key>().add_behavior::<Lock>());
+    let [key, _] = [game.spawn(Key), game.spawn(Lock)];
+    assert_eq!(game.step_frames(2).world().held_behaviors().len(), 2);
+    game.entity(key).insert(Value(0));
+    assert_eq!(game.step().world().held_behaviors(), []);
+}
+
+#[test]
+fn a_target_whose_flag_is_switched_off_by_hand_counts_as_initialized() {
+    let mut game = game(|app| app.add_behavior::<OnTag>());
+    let entity = game.spawn(OnTag);
+    let hidden = bevy_ecs::entity_disabling::Disabled;
+    let target = game.spawn((Tag, Value(0), Lifecycle::default(), hidden));
+    assert!(game.step_frames(2).hold::<OnTag>(entity).is_some());
+    game.switch::<InitializeEntity>(target, false);
+    assert_eq!(game.step().hold::<OnTag>(entity), None);
+}

@@ -1,9 +1,12 @@
 //! Tests of behaviors: their steps, bindings, scopes, services and stages.
 
 mod arguments;
+mod binding_model;
 mod bindings;
 mod conflicts;
 mod enabling;
+mod failures;
+mod marks;
 mod model;
 mod order;
 mod probe;
@@ -14,3 +17,4 @@ mod set_up;
 mod small_game;
 mod stages;
 mod steps;
+mod timers;

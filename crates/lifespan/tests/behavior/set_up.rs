@@ -268,3 +268,30 @@ fn what_a_set_up_attaches_is_attached_before_the_entity_starts() {
     let expected = batch(&["Sibling"], &UP[..3]) + " Builder.start Sibling.start Sibling.update";
     assert_eq!(game.step().story(), expected);
 }
+
+#[test]
+fn a_set_up_on_the_local_executor_ends_without_the_task_pool_plugin() {
+    #[derive(Component)]
+    struct Waiter(Option<bevy_tasks::Task<()>>);
+
+    #[behavior]
+    impl Waiter {
+        fn attached(&mut self) -> Attach<Self> {
+            Attach::after(self.0.take().unwrap(), |_, ()| {})
+        }
+    }
+
+    // Without `multi_threaded`, every task is on this executor.
+    let pool = bevy_tasks::AsyncComputeTaskPool::get_or_init(bevy_tasks::TaskPool::default);
+    let mut app = bevy_app::App::new();
+    app.add_plugins((bevy_time::TimePlugin, LifecyclePlugins))
+        .add_behavior::<Waiter>();
+    (app.world_mut()).spawn(Waiter(Some(pool.spawn_local(future::yield_now()))));
+    let start = Instant::now();
+    while !app.world().held_behaviors().is_empty() {
+        assert!(start.elapsed() < Duration::from_secs(20), "it never ended");
+        // Rounds alone, since a schedule on several threads may poll the executor too.
+        app.world_mut().run_rounds();
+        std::thread::yield_now();
+    }
+}

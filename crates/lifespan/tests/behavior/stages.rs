@@ -197,3 +197,48 @@ fn closures_subscribe_to_a_stage_among_the_behaviors_by_priority() {
         ["newer", "update", "after", "nested", "drawn"]
     );
 }
+
+#[test]
+fn a_transform_that_is_written_in_pre_render_shows_in_that_frame() {
+    use bevy_transform::prelude::*;
+
+    #[derive(Component, Default)]
+    struct Slider {
+        drawn_at: f32,
+    }
+
+    #[behavior]
+    impl Slider {
+        fn pre_render(&self, transform: &mut Transform) {
+            transform.translation.x += 1.0;
+        }
+
+        fn draw(&mut self, global: &GlobalTransform) {
+            self.drawn_at = global.translation().x;
+        }
+    }
+
+    let mut game = game(|app| app.add_plugins(TransformPlugin).add_behavior::<Slider>());
+    let at = |x| Transform::from_xyz(x, 0.0, 0.0);
+    let alone = game.spawn((Slider::default(), at(0.0)));
+    let root = game.spawn(at(100.0));
+    let middle = game.spawn((Slider::default(), at(0.0), ChildOf(root)));
+    let child = game.spawn((at(10.0), ChildOf(middle)));
+    let leaf = game.spawn((at(10.0), ChildOf(child)));
+    game.world_mut().resource_mut::<Cameras>().add(root);
+    for moved in [1.0, 2.0, 3.0] {
+        let world = game.step().world();
+        let x = |entity| {
+            world
+                .get::<GlobalTransform>(entity)
+                .unwrap()
+                .translation()
+                .x
+        };
+        assert_eq!(
+            [alone, middle, leaf].map(x),
+            [moved, 100.0 + moved, 120.0 + moved]
+        );
+        assert_eq!(world.get::<Slider>(middle).unwrap().drawn_at, 100.0 + moved);
+    }
+}

@@ -32,6 +32,7 @@ pub enum Pass {
     AsItIs,
     Mutable,
     OptionalMutable,
+    DestroyMark,
 }
 
 impl<'a> Source<'a> {
@@ -54,6 +55,7 @@ impl<'a> Source<'a> {
         match (name.as_str(), inner) {
             ("Entity", _) => own(None, Pass::AsItIs),
             ("Mut" | "Ref", inner) => own(inner, Pass::AsItIs),
+            ("DestroyMark", None) => own(None, Pass::DestroyMark),
             ("CleanupScope", _) => Ok(Self::Scope),
             ("Res", _) => Ok(Self::Resource),
             ("MessageReader" | "PopulatedMessageReader" | "MessageMutator", _) => Ok(Self::Reader),

@@ -3,9 +3,9 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Error, FnArg, Ident, ImplItemFn, ReturnType, Type, spanned::Spanned};
 
 use super::{
-    Options,
     argument::{Pass, Source},
-    private,
+    options::Options,
+    paths::private,
 };
 
 /// Each callback, the enum and variant that stand for it, and what other engines call it.
@@ -92,7 +92,7 @@ impl<'a> Callback<'a> {
         })
     }
 
-    /// Statements that add the callback to `description`.
+    /// Statements that add the callback to `registration`.
     pub fn describe(&self, behavior: &Type) -> TokenStream {
         let private = private();
         // Both lists nest to the right, so that a callback can have any number of arguments.
@@ -109,11 +109,15 @@ impl<'a> Callback<'a> {
             );
             let mut value = quote!(#name);
             if let Source::Own { requires, pass } = source {
-                own_types = quote!((#ty, #own_types));
+                own_types = match pass {
+                    Pass::DestroyMark => quote!((#private::DestroyMarkData, #own_types)),
+                    _ => quote!((#ty, #own_types)),
+                };
                 own_names = quote!((#name, #own_names));
                 required.extend(requires);
                 match pass {
                     Pass::AsItIs => {}
+                    Pass::DestroyMark => value = quote!(#private::destroy_mark(#name)),
                     Pass::Mutable => value = quote!(#name.into_inner()),
                     Pass::OptionalMutable => value = quote!(#name.map(|item| item.into_inner())),
                 }
@@ -167,11 +171,11 @@ impl<'a> Callback<'a> {
                 impl #private::CallbackName for __CallbackName {
                     const NAME: &'static ::core::primitive::str = #label;
                 }
-                description.#add::<__CallbackName, #own_types, #other_types>(
+                registration.#add::<__CallbackName, #own_types, #other_types>(
                     #private::#family::#variant,
                     |#this, #own_names, #other_names| #reply,
                 );
-                #(description.require::<#required>();)*
+                #(registration.require::<#required>();)*
             }
         }
     }

@@ -3,7 +3,8 @@ use quote::quote;
 use syn::{Expr, Ident, parse::Parser};
 
 const KNOWN: &str = "a behavior's options are `service`, `scene_manager`, `actor`, `order = N`, \
-                     `start_before_enabled`, `run_in_editor` and `ignore_pause`";
+                     `start_before_enabled`, `run_in_editor`, `ignore_pause` and \
+                     `skip_fixed_when_marked`";
 
 #[derive(Default)]
 pub struct Options {
@@ -13,6 +14,7 @@ pub struct Options {
     start_before_enabled: bool,
     run_in_editor: bool,
     ignore_pause: bool,
+    skip_fixed_when_marked: bool,
 }
 
 impl Options {
@@ -32,6 +34,7 @@ impl Options {
                 Some("start_before_enabled") => options.start_before_enabled = true,
                 Some("run_in_editor") => options.run_in_editor = true,
                 Some("ignore_pause") => options.ignore_pause = true,
+                Some("skip_fixed_when_marked") => options.skip_fixed_when_marked = true,
                 _ => return Err(meta.error(KNOWN)),
             }
             Ok(())
@@ -54,13 +57,14 @@ impl Options {
     }
 
     pub fn constant(&self) -> TokenStream {
-        let private = super::private();
+        let private = super::paths::private();
         let kind = Ident::new(self.kind.unwrap_or("Component"), Span::call_site());
         let order = (self.order.as_ref()).map_or(quote!(0), |order| quote!(#order));
         let Self {
             start_before_enabled,
             run_in_editor,
             ignore_pause,
+            skip_fixed_when_marked,
             ..
         } = self;
         quote!(#private::Options {
@@ -69,6 +73,7 @@ impl Options {
             start_before_enabled: #start_before_enabled,
             run_in_editor: #run_in_editor,
             ignore_pause: #ignore_pause,
+            skip_fixed_when_marked: #skip_fixed_when_marked,
         })
     }
 }

@@ -1,4 +1,11 @@
-use core::{any::type_name, fmt};
+//! What a binding looks for, and what it has found.
+
+use core::{
+    any::type_name,
+    fmt,
+    hash::{Hash, Hasher},
+    sync::atomic::AtomicUsize,
+};
 
 use bevy_ecs::{component::ComponentId, entity::EntityIndexSet, prelude::*};
 
@@ -23,6 +30,11 @@ pub enum BindingKind {
 }
 
 impl BindingKind {
+    /// Whether its matches are the same for every entity of a scene, or of the world.
+    pub(crate) fn is_indexed(self) -> bool {
+        !matches!(self, Self::Own | Self::Ancestor | Self::Descendant)
+    }
+
     pub(crate) fn is_by_scene(self) -> bool {
         matches!(self, Self::InScene | Self::SceneManager)
     }
@@ -59,10 +71,22 @@ impl fmt::Display for BindingInfo {
 }
 
 /// A component, with a name that does not depend on Bevy's `debug` feature.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub struct Named {
     pub(crate) id: ComponentId,
     name: &'static str,
+}
+
+impl PartialEq for Named {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
+impl Hash for Named {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.id.hash(state);
+    }
 }
 
 impl Named {
@@ -97,6 +121,10 @@ impl Target {
         self.ids().all(|id| entity.contains_id(id))
     }
 
+    pub(crate) fn is_on(&self, world: &World, entity: Entity) -> bool {
+        (world.get_entity(entity)).is_ok_and(|entity| self.matches(entity))
+    }
+
     pub(crate) fn info(&self) -> BindingInfo {
         BindingInfo {
             kind: self.kind,
@@ -116,17 +144,31 @@ pub(crate) struct Slot {
 }
 
 /// What a slot resolved to.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub(crate) enum Link {
     One(Option<Entity>),
-    Many(Box<EntityIndexSet>),
+    Many(Box<ManyLink>),
+}
+
+#[derive(Debug)]
+pub(crate) struct ManyLink {
+    pub entities: EntityIndexSet,
+    /// How many at the front are known to be gone, so that no removal tests them again.
+    pub gone: AtomicUsize,
 }
 
 impl Link {
+    pub fn many(entities: impl IntoIterator<Item = Entity>) -> Self {
+        Self::Many(Box::new(ManyLink {
+            entities: entities.into_iter().collect(),
+            gone: AtomicUsize::new(0),
+        }))
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = Entity> {
         let (one, many) = match self {
             Self::One(one) => (*one, None),
-            Self::Many(many) => (None, Some(many.iter().copied())),
+            Self::Many(many) => (None, Some(many.entities.iter().copied())),
         };
         one.into_iter().chain(many.into_iter().flatten())
     }

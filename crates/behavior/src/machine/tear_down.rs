@@ -4,19 +4,21 @@ use bevy_ecs::prelude::*;
 use bevy_platform::collections::{HashMap, HashSet};
 
 use super::{
-    Machine,
-    rules::{Rules, bound_behaviors, unmet_slot},
+    resolve::{Resolver, Search},
+    rules::{Rules, bound_behaviors, is_unmet},
+    state::Machine,
 };
 use crate::{
-    agenda::{Agenda, sort_and_dedup},
     behavior::{Step, Tier},
-    binding::{Link, Resolver},
-    element::{BehaviorStatus, Element},
+    binding::{Link, Slot},
+    element::Element,
+    hierarchy::sort_and_dedup,
+    interests::Interests,
 };
 
-/// What goes down in one pass.
+/// What is torn down in one pass.
 #[derive(Default)]
-struct Fall {
+struct TeardownPlan {
     /// They detach because a required binding goes.
     lost: Vec<Element>,
     /// They were asked to detach, or are destroyed.
@@ -26,60 +28,67 @@ struct Fall {
 }
 
 impl Machine {
-    pub(super) fn go_down(&mut self, world: &mut World) {
-        let mut fall = Fall::default();
-        while self.gather(world) || !self.falling.is_empty() {
-            self.survey(world, &mut fall);
+    pub(super) fn tear_down(&mut self, world: &mut World, search: Search) {
+        let mut plan = TeardownPlan::default();
+        while self.gather(world) || !self.to_tear_down.is_empty() {
+            self.extend_plan(world, search, &mut plan);
         }
-        for layer in dependants_first(world, &fall.lost) {
-            self.tear_down(world, &layer, &[]);
+        for layer in dependants_first(world, &plan.lost) {
+            self.run_teardown(world, &layer, &[]);
         }
-        self.tear_down(world, &fall.leaving, &fall.switched_off);
+        self.run_teardown(world, &plan.leaving, &plan.switched_off);
     }
 
-    fn survey(&mut self, world: &mut World, fall: &mut Fall) {
-        let mut entities = core::mem::take(&mut self.falling);
+    fn extend_plan(&mut self, world: &mut World, search: Search, plan: &mut TeardownPlan) {
+        let mut entities = core::mem::take(&mut self.to_tear_down);
         sort_and_dedup(&mut entities);
-        let mut resolver = Resolver::new(world, &self.dying);
-        let mut rules = Rules::new(world);
-        let mut relinked = Vec::new();
-        let first_lost = fall.lost.len();
-        for (element, status) in entities.iter().flat_map(|&e| Element::all_of(world, e)) {
+        let mut resolver = Resolver::new(world, &mut self.caches);
+        let (mut relinked, mut active) = (Vec::new(), Vec::new());
+        let first_lost = plan.lost.len();
+        'elements: for (element, status) in entities.iter().flat_map(|&e| Element::all_of(world, e))
+        {
             if status.is_leaving() {
-                if fall.known.insert(element) {
-                    fall.leaving.push(element);
+                if plan.known.insert(element) {
+                    plan.leaving.push(element);
                 }
             } else if status.has_attachment() {
-                let links = resolver.links(element.entity, status);
-                if has_lost_a_binding(world, status, &links) {
-                    // It keeps its links, so that its teardown can still read what goes.
-                    fall.known.insert(element);
-                    fall.lost.push(element);
-                    continue;
+                let first_link = relinked.len();
+                for (index, (slot, old)) in status.ty.slots.iter().zip(&status.links).enumerate() {
+                    match resolver.relink(element.entity, slot, old, search) {
+                        Some(new) if is_lost(world, slot, old, &new) => {
+                            // It keeps its links, so that its teardown can still read what goes.
+                            relinked.truncate(first_link);
+                            plan.known.insert(element);
+                            plan.lost.push(element);
+                            continue 'elements;
+                        }
+                        Some(new) => relinked.push((element, index, new)),
+                        None => self.to_relink.push(element.entity),
+                    }
                 }
-                if !links.is_empty() {
-                    relinked.push((element, links));
-                }
-                if status.is_activated() && rules.switched_off(element.entity, status).is_some() {
-                    fall.switched_off.push(element);
+                if status.is_activated() {
+                    active.push((element, status));
                 }
             }
         }
-        for (element, links) in relinked {
+        let mut rules = Rules::new(world, &mut self.caches.inherited);
+        active.retain(|(element, status)| rules.switched_off(element.entity, status).is_some());
+        (plan.switched_off).extend(active.into_iter().map(|(element, _)| element));
+        for (element, index, link) in relinked {
             if let Some(status) = element.status_mut(world) {
-                status.links = links;
+                status.links[index] = link;
             }
         }
-        let lost = &fall.lost[first_lost..];
+        let lost = &plan.lost[first_lost..];
         for element in lost {
             if let Some(status) = element.status_mut(world) {
                 status.must_detach = true;
             }
         }
-        Agenda::disturb_all(world, lost.iter().map(|e| (e.entity, e.component)));
+        Interests::invalidate(world, lost);
     }
 
-    fn tear_down(&mut self, world: &mut World, leaving: &[Element], switched_off: &[Element]) {
+    fn run_teardown(&mut self, world: &mut World, leaving: &[Element], switched_off: &[Element]) {
         for tier in Tier::ALL.into_iter().rev() {
             let of_tier = |all: &[Element]| -> Vec<Element> {
                 let is_of_tier =
@@ -100,12 +109,9 @@ impl Machine {
 }
 
 /// Whether a required binding finds nothing now, or something else than it was attached with.
-fn has_lost_a_binding(world: &World, status: &BehaviorStatus, links: &[Link]) -> bool {
-    let mut slots = status.ty.slots.iter().zip(links).zip(&status.links);
-    unmet_slot(world, status, links, |_, other| other.has_attachment()).is_some()
-        || slots.any(|((slot, now), before)| {
-            slot.is_required && !slot.is_many && !now.iter().eq(before.iter())
-        })
+fn is_lost(world: &World, slot: &Slot, old: &Link, new: &Link) -> bool {
+    is_unmet(world, slot, new, |_, other| other.has_attachment())
+        || (slot.is_required && !slot.is_many && !new.iter().eq(old.iter()))
 }
 
 /// Layers in which nothing is bound to by a later layer. The members of cycles come last.
