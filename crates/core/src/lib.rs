@@ -67,7 +67,7 @@ pub mod api {
         settings::LifecycleSettings,
         stats::LifecycleStats,
         timer::{Countdown, Countdowns, DestroyTimer, DestroyTimerSystems},
-        watch::{Subscription, Watch},
+        watch::{Subscription, Watch, WatchMatches},
     };
 }
 

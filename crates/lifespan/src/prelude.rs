@@ -15,12 +15,12 @@ pub use crate::{
     PrefabPart, Priority, Remains, RestoreFailed, Restored, SceneBuilder, SceneSource,
     SceneSystemGroup, SubScene, SubSceneAppExt, SubSceneChanged, SubSceneExt, SubSceneFailed,
     SubSceneLoaded, SubSceneReady, SubSceneSections, SubSceneSet, SubSceneSettings, SubSceneState,
-    Subscription, Watch, WithDisabled, WithEnabled, WorldRole, not_paused,
+    Subscription, Watch, WatchMatches, WithDisabled, WithEnabled, WorldRole, not_paused,
 };
 pub use crate::{
     Ancestor, AtLeastOne, Attach, Behavior, BehaviorAppExt, BehaviorEnabled, BehaviorEntityExt,
     BehaviorState, BehaviorWorldExt, Behaviors, Cameras, CleanupScope, ConfigValue, CurrentCamera,
-    Descendant, EditorMode, EntityEnabled, HoldReason, HostFrame, ImmersiveSession, InScene,
+    Descendant, DestroyMark, EditorMode, EntityEnabled, HoldReason, HostFrame, ImmersiveSession, InScene,
     SceneManager, Service, ServiceExt, Stage, Tagged, behavior,
 };
 #[cfg(feature = "bevy_world_serialization")]

@@ -1,44 +1,45 @@
+//! One running watch: its members, and the callbacks for its edges.
+
 use bevy_ecs::{
     entity::EntityHashSet,
     prelude::*,
-    query::{QueryFilter, ReadOnlyQueryData},
+    query::{QueryFilter, QueryItem, ReadOnlyQueryData},
     system::RunSystemError,
 };
 
-use super::{Callback, Subscription, Watch};
-use crate::{
-    death::DestroyEntry,
-    errors::{catch_and_report, report},
-    initialize::{Birth, InitializeEntity, InitializeSubSceneEntity},
+use super::{
+    builder::{Callback, Watch},
+    changes::{Births, is_uninitialized},
+    matches::WatchMatches,
+    shape::Shape,
+    subscription::Subscription,
 };
+use crate::errors::{catch_and_report, report};
 
 const WHAT: &str = "a watch's callback";
 
-type Births = (
-    Option<&'static InitializeEntity>,
-    Option<&'static InitializeSubSceneEntity>,
-);
+/// Appends those of the given entities that match now, in their order, or with `None` all that do.
+type Collect = Box<dyn FnMut(&World, Option<&[Entity]>, &mut Vec<Entity>) + Send + Sync>;
 
-/// Appends the entities that match now.
-type Collect = Box<dyn FnMut(&World, &mut Vec<Entity>) + Send + Sync>;
-
-struct Watcher {
+pub(super) struct Watcher {
     collect: Collect,
     on_qualify: Vec<Callback>,
     on_disqualify: Vec<Callback>,
-    subscription: Subscription,
-    members: EntityHashSet,
-    /// The latest matches, in query order. An equal list means that there is no edge.
-    listed: Vec<Entity>,
+    pub matches: WatchMatches,
+    /// The members in query order, if the last edges came from a read of all. An equal list then
+    /// means that there is no edge.
+    listed: Option<Vec<Entity>>,
     scratch: Vec<Entity>,
 }
 
-/// The running watches, oldest first.
-#[derive(Resource, Default)]
-pub(crate) struct Watchers(Vec<Watcher>);
+#[derive(Default)]
+pub(super) struct Edges {
+    left: Vec<Entity>,
+    pub entered: Vec<Entity>,
+}
 
-impl Watchers {
-    pub fn start<D, F>(world: &mut World, mut watch: Watch<D, F>) -> Subscription
+impl Watcher {
+    pub fn new<D, F>(world: &mut World, mut watch: Watch<D, F>) -> (Self, Shape)
     where
         D: ReadOnlyQueryData + 'static,
         F: QueryFilter + 'static,
@@ -48,109 +49,124 @@ impl Watchers {
         }
         let mut query = world.query_filtered::<(Entity, Births, D), F>();
         let predicate = watch.predicate;
-        let mut collect: Collect = Box::new(move |world, matches| {
-            query
-                .iter(world)
-                .for_each(|(entity, (spawned, loaded), item)| {
-                    let is_unborn = spawned.is_some_and(|flag| flag.birth() == Birth::Pending)
-                        || loaded.is_some_and(|flag| flag.birth() == Birth::Pending);
-                    if !is_unborn && predicate.as_ref().is_none_or(|holds| holds(item)) {
-                        matches.push(entity);
-                    }
-                });
+        let shape = Shape::of::<D, F>(world, &query, predicate.is_some());
+        let collect: Collect = Box::new(move |world, entities, matches| {
+            let query = query.query(world);
+            let test = |(entity, births, item): QueryItem<(Entity, Births, D)>| {
+                if !is_uninitialized(births) && predicate.as_ref().is_none_or(|holds| holds(item)) {
+                    matches.push(entity);
+                }
+            };
+            match entities {
+                Some(entities) => {
+                    (entities.iter().filter_map(|&e| query.get(e).ok())).for_each(test)
+                }
+                None => query.iter().for_each(test),
+            }
         });
-        let mut listed = Vec::new();
-        if !watch.replays_existing {
-            collect(world, &mut listed);
-        }
-        let subscription = Subscription::default();
-        world.get_resource_or_init::<Self>().0.push(Watcher {
+        let mut watcher = Self {
             collect,
             on_qualify: watch.on_qualify,
             on_disqualify: watch.on_disqualify,
-            subscription: subscription.clone(),
-            members: listed.iter().copied().collect(),
-            listed,
+            matches: watch.matches,
+            listed: None,
             scratch: Vec::new(),
-        });
-        subscription
-    }
-
-    /// Reports the edges since the last call. Returns whether there were any.
-    pub fn sync(world: &mut World) -> bool {
-        Self::each(world, Watcher::sync)
-    }
-
-    pub fn disqualify_dying(world: &mut World, doomed: &[DestroyEntry]) -> bool {
-        Self::each(world, |watcher, world| {
-            let dying = doomed.iter().map(|doomed| doomed.entity);
-            let leaving: Vec<_> = dying
-                .filter(|entity| watcher.members.remove(entity))
-                .collect();
-            if !leaving.is_empty() {
-                // One that is rescued after all must be seen as new.
-                watcher
-                    .listed
-                    .retain(|entity| watcher.members.contains(entity));
-            }
-            tell(
-                world,
-                &mut watcher.on_disqualify,
-                leaving,
-                &watcher.subscription,
-            )
-        })
-    }
-
-    fn each(world: &mut World, mut run: impl FnMut(&mut Watcher, &mut World) -> bool) -> bool {
-        let Some(mut all) = world
-            .get_resource_mut::<Self>()
-            .filter(|all| !all.0.is_empty())
-        else {
-            return false;
         };
-        let mut watchers = core::mem::take(&mut all.0);
-        let mut any = false;
-        watchers.retain_mut(|watcher| {
-            if !watcher.subscription.is_cancelled() {
-                catch_and_report(world, "a watch", |world| any |= run(watcher, world));
-            }
-            !watcher.subscription.is_cancelled()
-        });
-        // Callbacks may have started watches of their own.
-        let mut all = world.get_resource_or_init::<Self>();
-        watchers.append(&mut all.0);
-        all.0 = watchers;
-        any
-    }
-}
-
-impl Watcher {
-    fn sync(&mut self, world: &mut World) -> bool {
-        self.scratch.clear();
-        (self.collect)(world, &mut self.scratch);
-        if self.scratch == self.listed {
-            return false;
+        if !watch.replays_existing {
+            let edges = watcher.read_all(world);
+            watcher.matches.lock().extend(edges.entered);
         }
-        core::mem::swap(&mut self.scratch, &mut self.listed);
-        let now: EntityHashSet = self.listed.iter().copied().collect();
-        let left = self.members.difference(&now).copied().collect();
-        let entered = now.difference(&self.members).copied().collect();
-        self.members = now;
-        tell(world, &mut self.on_disqualify, left, &self.subscription)
-            | tell(world, &mut self.on_qualify, entered, &self.subscription)
+        (watcher, shape)
+    }
+
+    pub fn subscription(&self) -> &Subscription {
+        &self.matches.subscription
+    }
+
+    pub fn read_all(&mut self, world: &World) -> Edges {
+        self.scratch.clear();
+        (self.collect)(world, None, &mut self.scratch);
+        if self.listed.as_ref() == Some(&self.scratch) {
+            return Edges::default();
+        }
+        let members = self.matches.lock();
+        let now = self.scratch.iter().copied();
+        let entered: Vec<_> = now.clone().filter(|e| !members.contains(e)).collect();
+        let mut left = Vec::new();
+        if members.len() + entered.len() > self.scratch.len() {
+            let now: EntityHashSet = now.collect();
+            left.extend(members.iter().filter(|&entity| !now.contains(entity)));
+        }
+        core::mem::swap(&mut self.scratch, self.listed.get_or_insert_default());
+        Edges { left, entered }
+    }
+
+    /// No entity may come twice in `entities`.
+    pub fn read(&mut self, world: &World, entities: &[Entity]) -> Edges {
+        self.scratch.clear();
+        (self.collect)(world, Some(entities), &mut self.scratch);
+        let members = self.matches.lock();
+        let mut matching = self.scratch.iter().peekable();
+        let mut edges = Edges::default();
+        for entity in entities {
+            match (members.contains(entity), matching.next_if_eq(&entity)) {
+                (true, None) => edges.left.push(*entity),
+                (false, Some(_)) => edges.entered.push(*entity),
+                _ => continue,
+            }
+            self.listed = None;
+        }
+        edges
+    }
+
+    /// The members among `dying`. It searches whichever list is shorter.
+    pub fn read_deaths<'a>(
+        &mut self,
+        dying: &[Entity],
+        all_dying: impl FnOnce() -> &'a EntityHashSet,
+    ) -> Edges {
+        let members = self.matches.lock();
+        let left: Vec<_> = if members.is_empty() {
+            Vec::new()
+        } else if members.len() < dying.len() {
+            let dying = all_dying();
+            (members.iter().copied().filter(|e| dying.contains(e))).collect()
+        } else {
+            (dying.iter().copied().filter(|e| members.contains(e))).collect()
+        };
+        if !left.is_empty() {
+            self.listed = None;
+        }
+        Edges {
+            left,
+            entered: Vec::new(),
+        }
+    }
+
+    /// Updates the members and runs the callbacks. Returns whether any was due.
+    pub fn report(&mut self, world: &mut World, mut edges: Edges) -> bool {
+        edges.left.sort_unstable_by_key(|entity| entity.index_u32());
+        (edges.entered).sort_unstable_by_key(|entity| entity.index_u32());
+        let mut members = self.matches.lock();
+        for entity in &edges.left {
+            members.swap_remove(entity);
+        }
+        members.extend(edges.entered.iter().copied());
+        drop(members);
+        let subscription = &self.matches.subscription;
+        call(world, &mut self.on_disqualify, &edges.left, subscription)
+            | call(world, &mut self.on_qualify, &edges.entered, subscription)
     }
 }
 
 /// Returns whether any callback was due.
-fn tell(
+fn call(
     world: &mut World,
     callbacks: &mut [Callback],
-    mut entities: Vec<Entity>,
+    entities: &[Entity],
     subscription: &Subscription,
 ) -> bool {
-    entities.sort_unstable_by_key(|entity| entity.index_u32());
-    for &entity in &entities {
+    for &entity in entities {
         for callback in callbacks
             .iter_mut()
             .take_while(|_| !subscription.is_cancelled())

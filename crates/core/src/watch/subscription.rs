@@ -1,0 +1,18 @@
+use core::sync::atomic::{AtomicBool, Ordering};
+use std::sync::Arc;
+
+/// A handle that can end a subscription. Dropping it does not.
+#[derive(Clone, Debug, Default)]
+pub struct Subscription(Arc<AtomicBool>);
+
+impl Subscription {
+    /// Ends the subscription at once, even from inside its own callback.
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether it has been ended.
+    pub fn is_cancelled(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
