@@ -39,7 +39,7 @@ fn find<T: ServiceBehavior>(world: &mut World) -> Option<Entity> {
     let component = world.register_component::<T>();
     entities_with(world, component)
         .filter_map(|entity| Some((entity, Element::new(entity, component).status(world)?)))
-        .filter(|(_, status)| status.ending.is_none())
+        .filter(|(_, status)| status.ending.is_none() && !status.is_destroyed())
         .min_by_key(|(entity, status)| (!status.has_attachment(), entity.index_u32()))
         .map(|(entity, _)| entity)
 }

@@ -8,6 +8,7 @@ use core::{
 };
 
 use bevy_ecs::{component::ComponentId, entity::EntityIndexSet, prelude::*};
+use bevy_lifespan_core::Remains;
 
 /// Where a binding looks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -118,7 +119,7 @@ impl Target {
     }
 
     pub(crate) fn matches(&self, entity: EntityRef) -> bool {
-        self.ids().all(|id| entity.contains_id(id))
+        self.ids().all(|id| entity.contains_id(id)) && !entity.contains::<Remains>()
     }
 
     pub(crate) fn is_on(&self, world: &World, entity: Entity) -> bool {

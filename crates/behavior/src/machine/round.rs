@@ -11,16 +11,11 @@ use bevy_lifespan_core::{
 
 use super::{
     resolve::Search,
-    state::{Machine, PASSES, invalidate_all},
+    state::{Machine, PASSES, end_with_entity, invalidate_all},
 };
 use crate::{
-    call::fail,
-    deferred::DeferredActions,
-    dirty::DirtySet,
-    element::{Behaviors, Element, Ending},
-    flags::EditorMode,
-    interests::Interests,
-    registry::Registry,
+    call::fail, deferred::DeferredActions, dirty::DirtySet, element::Element, flags::EditorMode,
+    interests::Interests, registry::Registry,
 };
 
 pub(crate) fn install(world: &mut World) {
@@ -134,14 +129,7 @@ impl Machine {
 
         let entities = || dying.iter().map(|entry| entry.entity);
         self.caches.note_dying(world, entities());
-        for entity in entities() {
-            if let Some(mut all) = world.get_mut::<Behaviors>(entity) {
-                for status in &mut all.0 {
-                    status.ending = Some(Ending::WithEntity);
-                }
-                self.to_tear_down.push(entity);
-            }
-        }
+        (self.to_tear_down).extend(entities().filter(|&entity| end_with_entity(world, entity)));
         self.tear_down(world, Search::Whole);
     }
 }

@@ -1,12 +1,15 @@
 //! What the machine keeps between its runs.
 
 use bevy_ecs::prelude::*;
-use bevy_lifespan_core::internal::{Driver, FlagWrites, flag_writes};
+use bevy_lifespan_core::{
+    Remains,
+    internal::{Driver, FlagWrites, flag_writes},
+};
 
 use super::caches::Caches;
 use crate::{
     dirty::DirtySet,
-    element::{Behaviors, Element},
+    element::{Behaviors, Element, Ending},
     flags::EntityEnabled,
     hierarchy::entities_with,
 };
@@ -20,7 +23,7 @@ pub(super) struct Machine {
     pub to_tear_down: Vec<Entity>,
     /// Entities to check for what can start.
     pub to_start: Vec<Entity>,
-    /// Entities with a binding whose search a removal has left to the next round.
+    /// Entities whose bindings are resolved again in the next round.
     pub to_relink: Vec<Entity>,
     /// Initialized entities whose elements could not load, as in a full pause.
     pub postponed: Vec<Entity>,
@@ -72,6 +75,12 @@ impl Machine {
         self.caches.refresh(world);
         let mut entities = core::mem::take(&mut world.resource_mut::<DirtySet>().entities);
         entities.retain(|&entity| world.get::<Behaviors>(entity).is_some());
+        for &entity in &entities {
+            // What is inserted on remains ends before it has loaded, and so gets no callback.
+            if world.get::<Remains>(entity).is_some() {
+                end_with_entity(world, entity);
+            }
+        }
         self.to_tear_down.extend(&entities);
         self.to_start.extend(&entities);
         !entities.is_empty()
@@ -89,4 +98,15 @@ pub(super) fn invalidate_all(world: &mut World) {
     let behaviors = world.register_component::<Behaviors>();
     let all: Vec<_> = entities_with(world, behaviors).collect();
     world.resource_mut::<DirtySet>().entities.extend(all);
+}
+
+/// Has every element of `entity` destroyed in the next teardown. Returns whether it has any.
+pub(super) fn end_with_entity(world: &mut World, entity: Entity) -> bool {
+    let Some(mut all) = world.get_mut::<Behaviors>(entity) else {
+        return false;
+    };
+    for status in &mut all.0 {
+        status.ending = Some(Ending::WithEntity);
+    }
+    true
 }

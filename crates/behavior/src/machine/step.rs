@@ -209,6 +209,9 @@ impl Machine {
                 status.set_up = None;
                 status.refusal = refusal.filter(|_| step == Step::Attached);
                 follow_up.end(&mut status.attachment_scope);
+                if status.is_kept_detached && !status.links.is_empty() {
+                    self.to_relink.push(element.entity);
+                }
             }
             Step::Enabled => status.state = BehaviorState::Active,
             Step::Start => status.is_started = true,

@@ -51,11 +51,12 @@ impl Machine {
                 if plan.known.insert(element) {
                     plan.leaving.push(element);
                 }
-            } else if status.has_attachment() {
+            } else if status.has_attachment() || !status.wants_attachment() {
+                // One that stays detached follows its targets too, for the sake of `destroyed`.
                 let first_link = relinked.len();
                 for (index, (slot, old)) in status.ty.slots.iter().zip(&status.links).enumerate() {
                     match resolver.relink(element.entity, slot, old, search) {
-                        Some(new) if is_lost(world, slot, old, &new) => {
+                        Some(new) if status.has_attachment() && is_lost(world, slot, old, &new) => {
                             // It keeps its links, so that its teardown can still read what goes.
                             relinked.truncate(first_link);
                             plan.known.insert(element);

@@ -21,7 +21,7 @@ type Predicate<D> =
 /// has no edge, and one that bypasses change detection is not promised one.
 ///
 /// A destroyed entity disqualifies after the destroy group, while its data can be read. After a
-/// direct `despawn` it disqualifies in the next round, without data.
+/// direct `despawn` it disqualifies in the next round, without data. `Remains` never match.
 ///
 /// A round looks only at the entities that have changed. To find the values that a predicate or a
 /// filter such as `WithEnabled` reads, it scans their change ticks. It skips even that for a

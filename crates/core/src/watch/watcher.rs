@@ -14,7 +14,10 @@ use super::{
     shape::Shape,
     subscription::Subscription,
 };
-use crate::errors::{catch_and_report, report};
+use crate::{
+    errors::{catch_and_report, report},
+    linger::Remains,
+};
 
 const WHAT: &str = "a watch's callback";
 
@@ -47,7 +50,7 @@ impl Watcher {
         for callback in watch.on_qualify.iter_mut().chain(&mut watch.on_disqualify) {
             callback.initialize(world);
         }
-        let mut query = world.query_filtered::<(Entity, Births, D), F>();
+        let mut query = world.query_filtered::<(Entity, Births, D), (Without<Remains>, F)>();
         let predicate = watch.predicate;
         let shape = Shape::of::<D, F>(world, &query, predicate.is_some());
         let collect: Collect = Box::new(move |world, entities, matches| {

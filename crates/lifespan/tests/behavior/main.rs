@@ -10,6 +10,7 @@ mod marks;
 mod model;
 mod order;
 mod probe;
+mod remains;
 mod scenes;
 mod scopes;
 mod services;

@@ -392,3 +392,22 @@ fn watches_of_every_shape_agree_with_a_search_after_random_changes() {
         }
     });
 }
+
+#[test]
+fn remains_disqualify_at_the_death_and_never_match_again() {
+    on_both_paths(|game| {
+        let body = game.spawn((Value(1), Linger::until_released(), children![Value(2)]));
+        let (edges, later) = (List::default(), List::default());
+        start(game.step(), &edges, Watch::<&Value>::new());
+        let seen = after_step(game.mark(body), &edges);
+        assert_same(
+            seen.iter().map(|edge| (edge.0, edge.2)).collect(),
+            [('-', Some(1)), ('-', Some(2))],
+        );
+        start(game, &later, Watch::<&Value>::new().replay_existing());
+        game.entity(body).remove::<Value>().insert(Value(3));
+        game.step().entity(body).release_remains();
+        assert_eq!((after_step(game, &edges), later.take()), (vec![], vec![]));
+        assert!(!game.exists(body));
+    });
+}
