@@ -1,6 +1,7 @@
 //! Measures memory, scaling, the gain from threads and the cost of the recorder.
 
 mod allocator;
+mod growth;
 mod loads;
 mod memory;
 mod recorder;
@@ -36,6 +37,7 @@ enum Part {
     Recorder,
     Scaling,
     Loads,
+    Growth,
 }
 
 fn main() -> ExitCode {
@@ -57,6 +59,7 @@ fn run(options: &Options) -> Result<(), Box<dyn Error>> {
                 Part::Threads => vec![threads::budget()?],
                 Part::Recorder => recorder::budgets()?,
                 Part::Scaling => scaling::budgets(),
+                Part::Growth => growth::budgets(),
                 Part::Loads => loads::budgets()?,
             });
         }
