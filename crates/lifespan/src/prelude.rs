@@ -20,8 +20,8 @@ pub use crate::{
 pub use crate::{
     Ancestor, AtLeastOne, Attach, Behavior, BehaviorAppExt, BehaviorEnabled, BehaviorEntityExt,
     BehaviorState, BehaviorWorldExt, Behaviors, Cameras, CleanupScope, ConfigValue, CurrentCamera,
-    Descendant, DestroyMark, EditorMode, EntityEnabled, HoldReason, HostFrame, ImmersiveSession, InScene,
-    SceneManager, Service, ServiceExt, Stage, Tagged, behavior,
+    Descendant, DestroyMark, EditorMode, EntityEnabled, HoldReason, HostFrame, ImmersiveSession,
+    InScene, SceneManager, Service, ServiceExt, Stage, Tagged, behavior,
 };
 #[cfg(feature = "bevy_world_serialization")]
 pub use crate::{
