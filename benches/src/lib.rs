@@ -5,6 +5,7 @@ pub mod measure;
 pub mod table;
 pub mod target;
 pub mod trial;
+mod workload;
 pub mod workloads;
 
 use std::process::ExitCode;

@@ -29,7 +29,6 @@ fn ratio_row(ratio: &Ratio) -> [String; 8] {
     let (sense, target) = match ratio.bound {
         Bound::Faster(least) => ("as fast", format!("at least {least}")),
         Bound::AtMost(most) => ("the time", format!("at most {most}")),
-        Bound::Aim(most) => ("the time", format!("toward {most}")),
     };
     let spread = (ratio.spread()).map(|(low, high)| format!("{} to {}", figure(low), figure(high)));
     [

@@ -2,9 +2,11 @@
 
 use crate::measure::{Measurement, quantile};
 
-/// A bound on the ratio between `ours` and a peer.
+/// A bound on the ratio between a subject of ours and a peer.
 #[derive(Clone, Copy)]
 pub struct Target {
+    /// Our subject.
+    subject: &'static str,
     /// The peers. The fastest of them counts.
     peers: &'static [&'static str],
     /// The peers' workload, where it is another.
@@ -20,8 +22,6 @@ pub enum Bound {
     Faster(f64),
     /// Our time over the peer's is at most this.
     AtMost(f64),
-    /// Like `AtMost`, as something to move toward.
-    Aim(f64),
 }
 
 /// A target, and what was measured for it.
@@ -35,9 +35,10 @@ pub struct Ratio<'a> {
 }
 
 impl Target {
-    /// Compares with the fastest of `peers` in the same workload.
-    pub const fn new(peers: &'static [&'static str], bound: Bound) -> Self {
+    /// Compares `subject` with the fastest of `peers` in the same workload.
+    pub const fn new(subject: &'static str, peers: &'static [&'static str], bound: Bound) -> Self {
         Self {
+            subject,
             peers,
             peer_workload: None,
             bound,
@@ -47,6 +48,7 @@ impl Target {
     /// Compares with ourselves in another workload.
     pub const fn own(workload: &'static str, bound: Bound) -> Self {
         Self {
+            subject: "ours",
             peers: &["ours"],
             peer_workload: Some(workload),
             bound,
@@ -55,7 +57,7 @@ impl Target {
 
     /// `None` if either side was not measured.
     pub fn ratio<'a>(&self, workload: &str, all: &'a [Measurement]) -> Option<Ratio<'a>> {
-        let ours = (all.iter()).find(|m| m.workload == workload && m.subject == "ours")?;
+        let ours = (all.iter()).find(|m| m.workload == workload && m.subject == self.subject)?;
         let peer = (all.iter())
             .filter(|m| m.workload == self.peer_workload.unwrap_or(workload))
             .filter(|m| self.peers.contains(&m.subject.as_str()))
@@ -82,7 +84,7 @@ impl Ratio<'_> {
     pub fn is_met(&self) -> bool {
         match self.bound {
             Bound::Faster(least) => self.value() >= least,
-            Bound::AtMost(most) | Bound::Aim(most) => self.value() <= most,
+            Bound::AtMost(most) => self.value() <= most,
         }
     }
 
@@ -98,7 +100,7 @@ impl Ratio<'_> {
     fn of(&self, ours: f64, peer: f64) -> f64 {
         match self.bound {
             Bound::Faster(_) => peer / ours,
-            Bound::AtMost(_) | Bound::Aim(_) => ours / peer,
+            Bound::AtMost(_) => ours / peer,
         }
     }
 }

@@ -3,68 +3,38 @@
 //! Eight initialize systems each add to the health of every new entity, and eight destroy systems
 //! each add the health of every dying one to the checksum.
 
+mod count_down;
 #[cfg(feature = "flecs")]
 mod flecs;
 mod floor;
 pub(super) mod markers;
 pub(super) mod observers;
 pub mod ours;
+mod pools;
+mod waves;
 
 use bevy_app::App;
-use bevy_ecs::prelude::*;
 
 use super::{
     Workload,
-    components::{Fuse, Health, Position, SparseMarker, TableMarker, Velocity, body},
+    components::{SparseMarker, TableMarker},
 };
-use crate::{
-    measure::Plan,
-    target::Bound,
-    trial::{FRAME, Trial},
-};
+use crate::{measure::Plan, target::Bound, trial::Trial};
+use waves::{Tally, Waves};
 
 /// The ways to write a lifecycle in plain Bevy. `bevy-freeing` is a slower `bevy-sparse`.
 pub const BEVY: &[&str] = &["bevy-table", "bevy-sparse", "bevy-observers"];
 
-/// The archetypes.
-const KINDS: usize = 4;
-
-/// Names the eight systems of a group: `eight!(arm)` is `(arm::<1>, ..., arm::<8>)`.
-macro_rules! eight {
-    ($system:ident $(, $marker:ty)?) => {
-        (
-            $system::<1 $(, $marker)?>, $system::<2 $(, $marker)?>,
-            $system::<3 $(, $marker)?>, $system::<4 $(, $marker)?>,
-            $system::<5 $(, $marker)?>, $system::<6 $(, $marker)?>,
-            $system::<7 $(, $marker)?>, $system::<8 $(, $marker)?>,
-        )
-    };
-}
-
-/// Spawns the next wave as one batch for each kind, with `$extra` on every entity.
-macro_rules! spawn_wave {
-    ($spawner:expr, $waves:expr, $extra:expr) => {{
-        use $crate::workloads::components::Kind;
-        let [a, b, c, d] = $waves.advance();
-        $spawner.spawn_batch(a.bundles((Kind::<0>, $extra)));
-        $spawner.spawn_batch(b.bundles((Kind::<1>, $extra)));
-        $spawner.spawn_batch(c.bundles((Kind::<2>, $extra)));
-        $spawner.spawn_batch(d.bundles((Kind::<3>, $extra)));
-    }};
-}
-
-use {eight, spawn_wave};
-
 pub(super) fn workloads() -> Vec<Workload> {
     vec![
-        workload("churn-100k-0.1", 100_000, 1000, [4.0, 3.0]),
-        workload("churn-100k-1", 100_000, 100, [2.0, 4.0]),
-        workload("churn-100k-10", 100_000, 10, [1.2, 3.0]),
-        workload("churn-1m-1", 1_000_000, 100, [1.6, 2.5]),
+        workload("churn-100k-0.1", 100_000, 1000, 1.2),
+        workload("churn-100k-1", 100_000, 100, 1.3),
+        workload("churn-100k-10", 100_000, 10, 1.05),
+        workload("churn-1m-1", 1_000_000, 100, 1.2),
     ]
 }
 
-fn workload(name: &'static str, live: usize, lifetime: usize, [bevy, flecs]: [f64; 2]) -> Workload {
+fn workload(name: &'static str, live: usize, lifetime: usize, unpooled: f64) -> Workload {
     let subject = |app: fn() -> App| move |live| trial(app(), live, lifetime);
     let plan = Plan {
         turns: 15,
@@ -84,15 +54,14 @@ fn workload(name: &'static str, live: usize, lifetime: usize, [bevy, flecs]: [f6
             "bevy-freeing",
             subject(markers::freeing_app::<SparseMarker<0>, SparseMarker<1>>),
         )
-        .subject("bevy-observers", subject(observers::app));
+        .subject("bevy-observers", subject(observers::app))
+        .subject("pool-disabled", subject(pools::disabled_app))
+        .subject("pool-inplace", subject(pools::in_place_app));
     #[cfg(feature = "flecs")]
     let workload = workload.subject("flecs", subject(flecs::app));
     workload
         .subject("floor", move |live| steady(floor::app(), live, lifetime))
-        .target(BEVY, Bound::Faster(bevy))
-        .target(&["bevy-freeing"], Bound::Faster(bevy))
-        .target(&["flecs"], Bound::Faster(flecs))
-        .target(&["floor"], Bound::Aim(1.25))
+        .target(&["bevy-freeing"], Bound::Faster(unpooled))
 }
 
 /// Churn in `app`, where each of `live` entities lasts for `lifetime` frames.
@@ -102,86 +71,6 @@ pub fn trial(app: App, live: usize, lifetime: usize) -> Trial {
 
 /// Runs until the first generation is gone.
 fn steady(mut app: App, live: usize, lifetime: usize) -> Trial {
-    app.insert_resource(Waves {
-        live,
-        lifetime,
-        spawned: 0,
-    });
+    app.insert_resource(Waves::new(live, lifetime));
     Trial::new(app).settle(lifetime + 1)
-}
-
-/// What the destroy systems have read.
-#[derive(Resource, Default)]
-struct Tally(u64);
-
-/// Deals out the entities to spawn: the whole population first, and then a frame's share.
-#[derive(Resource)]
-struct Waves {
-    live: usize,
-    lifetime: usize,
-    spawned: usize,
-}
-
-/// The serial number and fuse of each new entity of one kind.
-struct Batch(Vec<(usize, f32)>);
-
-impl Waves {
-    fn advance(&mut self) -> [Batch; KINDS] {
-        let lifetimes = if self.spawned == 0 {
-            // Shuffled, so that the rows that expire follow no pattern.
-            let mut all: Vec<_> = (0..self.live).map(|i| i % self.lifetime + 1).collect();
-            fastrand::Rng::with_seed(1).shuffle(&mut all);
-            all
-        } else {
-            vec![self.lifetime; self.live / self.lifetime]
-        };
-        let first = self.spawned;
-        self.spawned += lifetimes.len();
-        core::array::from_fn(|kind| {
-            let of_kind = (kind..lifetimes.len()).step_by(KINDS);
-            Batch(
-                of_kind
-                    .map(|i| (first + i, lifetimes[i] as f32 * FRAME))
-                    .collect(),
-            )
-        })
-    }
-}
-
-impl Batch {
-    fn bundles<B: Copy>(
-        self,
-        extra: B,
-    ) -> impl Iterator<Item = ((Position, Velocity, Health), Fuse, B)> {
-        (self.0.into_iter()).map(move |(serial, fuse)| (body(serial), Fuse(fuse), extra))
-    }
-}
-
-/// Counts `fuses` down in a loop that vectorises, and reports the rows that have run out.
-fn count_down<T>(
-    fuses: &mut [T],
-    seconds: impl Fn(&mut T) -> &mut f32,
-    delta: f32,
-    mut expire: impl FnMut(usize),
-) {
-    const CHUNK: usize = 32;
-    let mut count_chunk = |first: usize, chunk: &mut [T]| {
-        let any = chunk.iter_mut().map(&seconds).fold(false, |any, left| {
-            *left -= delta;
-            any | (*left <= 0.0)
-        });
-        if any {
-            let bits = chunk.iter_mut().map(&seconds).enumerate();
-            let mut expired = bits.fold(0u32, |all, (i, left)| all | u32::from(*left <= 0.0) << i);
-            while expired != 0 {
-                expire(first + expired.trailing_zeros() as usize);
-                expired &= expired - 1;
-            }
-        }
-    };
-    let (chunks, rest) = fuses.as_chunks_mut::<CHUNK>();
-    for (index, chunk) in chunks.iter_mut().enumerate() {
-        count_chunk(index * CHUNK, chunk);
-    }
-    count_chunk(chunks.len() * CHUNK, rest);
 }

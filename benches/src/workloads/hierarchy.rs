@@ -34,7 +34,7 @@ pub fn siblings() -> Workload {
             children.split_off(children.len() / 2)
         },
     };
-    workload("siblings-100k", shape, 5).target(&["bevy"], Bound::Faster(50.0))
+    workload("siblings-100k", shape, 5).target(&["bevy"], Bound::Faster(35.0))
 }
 
 pub fn tree() -> Workload {

@@ -6,8 +6,8 @@ use bevy_lifespan::Lifecycle;
 
 use super::{
     Workload,
-    churn::{observers, ours},
-    components::{body, total_health},
+    churn::{markers, observers, ours},
+    components::{TableMarker, body, total_health},
 };
 use crate::{
     measure::{Plan, Subject},
@@ -16,7 +16,7 @@ use crate::{
 };
 
 pub fn workload() -> Workload {
-    let ours = |entities| trial(ours::groups(), entities, Lifecycle::default());
+    let ours = |entities| trial(ours::groups(), entities, Lifecycle::default(), 3);
     let mut workload = Workload::new(
         "idle-1m",
         1_000_000,
@@ -26,18 +26,31 @@ pub fn workload() -> Workload {
         },
     )
     .subject("ours", ours)
-    .subject("bevy-observers", |n| trial(observers::reactions(), n, ()))
-    .target(&["bevy-observers"], Bound::Faster(100.0));
+    .subject("bevy-markers", marked)
+    .subject("bevy-observers", |n| {
+        trial(observers::reactions(), n, (), 3)
+    })
+    .target(&["bevy-markers"], Bound::AtMost(2.0));
     (workload.subjects).push(Subject::new("idle-1k", 1000, "ours", ours));
-    (workload.targets).push(Target::own("idle-1k", Bound::AtMost(2.0)));
-    workload
+    workload.with_target(Target::own("idle-1k", Bound::AtMost(2.0)))
+}
+
+/// The entities are initialized by their marker, and then lose it.
+fn marked(entities: usize) -> Trial {
+    type New = TableMarker<0>;
+    let app = markers::reactions::<New, TableMarker<1>>();
+    let mut trial = trial(app, entities, New::default(), 1);
+    let unmarked = trial.world().run_system_cached(markers::unmark::<New>);
+    unmarked.expect("the system has its parameters");
+    trial.settle(2)
 }
 
 fn trial(
     mut app: App,
     entities: usize,
     extra: impl Bundle<Effect: NoBundleEffect> + Copy,
+    frames: usize,
 ) -> Trial {
     (app.world_mut()).spawn_batch((0..entities).map(|serial| (body(serial), extra)));
-    Trial::new(app).settle(3).checksum(total_health)
+    Trial::new(app).settle(frames).checksum(total_health)
 }

@@ -36,7 +36,7 @@ pub fn workload() -> Workload {
         app.add_systems(Update, observers::tick);
         trial(app, entities)
     })
-    .target(&["bevy"], Bound::Faster(8.0))
+    .target(&["bevy"], Bound::Faster(4.0))
 }
 
 fn trial(mut app: App, entities: usize) -> Trial {

@@ -16,11 +16,10 @@ const GAP: f64 = 9.0;
 const DECADES: core::ops::RangeInclusive<i32> = -1..=3;
 
 /// What a peer's name starts with, its label, and its colour. The last that fits counts.
-const SERIES: [(&str, &str, &str); 4] = [
+const SERIES: [(&str, &str, &str); 3] = [
     ("bevy", "the fastest plain Bevy", "#2a6fbb"),
     ("bevy-freeing", "Bevy markers that free ids", "#8fbbe8"),
     ("flecs", "flecs", "#d9822b"),
-    ("floor", "the floor: no lifecycle", "#8c939c"),
 ];
 
 pub fn draw(ratios: &[Ratio]) -> String {
@@ -85,7 +84,7 @@ fn bar(ratio: &Ratio, y: f64, colour: &str) -> [String; 3] {
     let speed = ratio.peer.median_us / ratio.ours.median_us;
     let target = x_of(match ratio.bound {
         Bound::Faster(least) => least,
-        Bound::AtMost(most) | Bound::Aim(most) => 1.0 / most,
+        Bound::AtMost(most) => 1.0 / most,
     });
     let (base, end) = (x_of(1.0), x_of(speed));
     [

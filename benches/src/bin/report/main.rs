@@ -8,7 +8,7 @@ use benches::{
     budget::Budget,
     measure::Measurement,
     table::{self, figure},
-    target::{Bound, Ratio},
+    target::{Bound, Target},
     workloads::{self, churn},
 };
 use serde::de::DeserializeOwned;
@@ -34,29 +34,30 @@ fn run(root: &Path) -> Result {
     fill(&page, "ratios", &table::ratios(&measurements))?;
     fill(&page, "budgets", &Budget::table(&budgets))?;
     fs::write(root.join("docs/performance.svg"), chart::draw(&ratios))?;
-    fill(&root.join("README.md"), "headline", &headline(&ratios)?)
+    fill(
+        &root.join("README.md"),
+        "headline",
+        &headline(&measurements)?,
+    )
 }
 
-fn headline(ratios: &[Ratio]) -> Result<String> {
-    let speed = |workload: &str, peers: &[&str]| {
-        let found = ratios.iter().find(|ratio| {
-            ratio.ours.workload == workload
-                && peers.contains(&ratio.peer.subject.as_str())
-                && matches!(ratio.bound, Bound::Faster(_))
-        });
-        (found.map(|ratio| figure(ratio.value())))
-            .ok_or_else(|| format!("the results compare {workload} with none of {peers:?}"))
+fn headline(measurements: &[Measurement]) -> Result<String> {
+    let speed = |workload: &str, subject, peers| {
+        let ratio = Target::new(subject, peers, Bound::Faster(1.0)).ratio(workload, measurements);
+        (ratio.map(|ratio| figure(ratio.value())))
+            .ok_or_else(|| format!("in {workload}, the results lack {subject} or all of {peers:?}"))
     };
     Ok(format!(
-        "Beside the fastest plain Bevy that we could write, an idle frame of a million entities is \
-         {} times as fast,\nswitching a flag {} times, and destroying half of 100,000 siblings {} \
-         times. With 1% of 100,000 entities\nreplaced in each frame, the ordered lifecycle runs at \
-         {} times the speed of Bevy markers and {} times that of flecs.\n",
-        speed("idle-1m", churn::BEVY)?,
-        speed("toggle-1m", churn::BEVY)?,
-        speed("siblings-100k", &["bevy"])?,
-        speed("churn-100k-1", churn::BEVY)?,
-        speed("churn-100k-1", &["flecs"])?,
+        "With 1% of 100,000 entities replaced in each frame, the ordered lifecycle runs at {} times \
+         the speed of the\nfastest Bevy markers and {} times that of flecs. Destroying half of \
+         100,000 siblings is {} times as fast as\nin plain Bevy. An idle frame of a million \
+         entities runs at {} times the speed of Bevy markers, and switching\na flag at {} times \
+         that of a plain `bool`.\n",
+        speed("churn-100k-1", "ours", churn::BEVY)?,
+        speed("churn-100k-1", "ours", &["flecs"])?,
+        speed("siblings-100k", "ours", &["bevy"])?,
+        speed("idle-1m", "ours", &["bevy-markers"])?,
+        speed("toggle-1m", "ours", &["bevy-bool"])?,
     ))
 }
 

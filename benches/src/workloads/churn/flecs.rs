@@ -7,7 +7,10 @@ use bevy_ecs::system::{NonSendMut, Res, ResMut};
 use bevy_time::Time;
 use flecs_ecs::prelude::*;
 
-use super::{Batch, Tally, Waves, count_down};
+use super::{
+    count_down::count_down,
+    waves::{Batch, KINDS, Tally, Waves},
+};
 use crate::{
     trial::plain_app,
     workloads::flecs::{Health, spawn_bodies},
@@ -23,7 +26,7 @@ struct Game {
     // Before the world, so that it is dropped first.
     fuses: Query<&'static mut Fuse>,
     world: World,
-    kinds: [Entity; super::KINDS],
+    kinds: [Entity; KINDS],
     tally: Rc<Cell<u64>>,
     expired: Vec<Entity>,
 }

@@ -4,8 +4,11 @@ use bevy_app::{App, Update};
 use bevy_ecs::prelude::*;
 use bevy_time::Time;
 
-use super::{Fuse, Waves, count_down, spawn_wave};
-use crate::trial::plain_app;
+use super::{
+    count_down::count_down,
+    waves::{Waves, spawn_wave},
+};
+use crate::{trial::plain_app, workloads::components::Fuse};
 
 pub fn app() -> App {
     let mut app = plain_app();
@@ -26,5 +29,5 @@ fn frame(
     for entity in expired.drain(..).rev() {
         world.despawn(entity);
     }
-    spawn_wave!(world, world.resource_mut::<Waves>(), ());
+    spawn_wave!(world.spawn_batch, world.resource_mut::<Waves>(), ());
 }

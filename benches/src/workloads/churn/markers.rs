@@ -4,8 +4,11 @@ use bevy_app::{App, Update};
 use bevy_ecs::prelude::*;
 use bevy_time::Time;
 
-use super::{Fuse, Health, Tally, Waves, eight, spawn_wave};
-use crate::trial::{despawn_each, plain_app};
+use super::waves::{Tally, Waves, eight, spawn_wave};
+use crate::{
+    trial::{despawn_each, plain_app},
+    workloads::components::{Fuse, Health},
+};
 
 /// The fastest way. In Bevy 0.20.1 `despawn_all` never frees the ids, so the world grows for ever,
 /// and the entities of one wave have neighbouring ids, which makes looking them up cheap.
@@ -16,6 +19,14 @@ pub fn app<New: Component + Copy + Default, Dying: Component + Default>() -> App
 /// The fastest way that frees the ids, as every other subject does.
 pub fn freeing_app<New: Component + Copy + Default, Dying: Component + Default>() -> App {
     ending_with::<New, Dying, _>(|mut commands: Commands| commands.queue(despawn_each::<Dying>))
+}
+
+/// The sixteen systems alone. While no entity has a marker, they scan nothing.
+pub fn reactions<New: Component, Dying: Component>() -> App {
+    let mut app = plain_app();
+    let systems = (eight!(clean_up, Dying), eight!(initialize, New));
+    app.init_resource::<Tally>().add_systems(Update, systems);
+    app
 }
 
 fn ending_with<New: Component + Copy + Default, Dying: Component + Default, M>(
@@ -66,7 +77,7 @@ fn clean_up<const N: u32, Dying: Component>(
 }
 
 fn spawn<New: Component + Copy + Default>(mut commands: Commands, mut waves: ResMut<Waves>) {
-    spawn_wave!(commands, waves, New::default());
+    spawn_wave!(commands.spawn_batch, waves, New::default());
 }
 
 fn initialize<const N: u32, New: Component>(mut new: Query<&mut Health, With<New>>) {

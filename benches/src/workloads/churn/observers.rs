@@ -4,8 +4,14 @@ use bevy_app::{App, PreUpdate, Update};
 use bevy_ecs::prelude::*;
 use bevy_time::Time;
 
-use super::{Fuse, Health, Tally, Waves, eight, markers::tick_rows, spawn_wave};
-use crate::trial::plain_app;
+use super::{
+    markers::tick_rows,
+    waves::{Tally, Waves, eight, spawn_wave},
+};
+use crate::{
+    trial::plain_app,
+    workloads::components::{Fuse, Health},
+};
 
 pub fn app() -> App {
     let mut app = reactions();
@@ -33,7 +39,7 @@ pub fn tick(mut fuses: Query<(Entity, &mut Fuse)>, time: Res<Time>, mut commands
 }
 
 fn spawn(mut commands: Commands, mut waves: ResMut<Waves>) {
-    spawn_wave!(commands, waves, ());
+    spawn_wave!(commands.spawn_batch, waves, ());
 }
 
 fn initialize<const N: u32>(mut new: Query<&mut Health, Added<Health>>) {

@@ -4,8 +4,11 @@ use bevy_app::{App, PreUpdate};
 use bevy_ecs::prelude::*;
 use bevy_lifespan::prelude::*;
 
-use super::{Fuse, Health, Tally, Waves, eight, spawn_wave};
-use crate::trial::lifecycle_app;
+use super::waves::{Tally, Waves, eight, spawn_wave};
+use crate::{
+    trial::lifecycle_app,
+    workloads::components::{Fuse, Health},
+};
 
 /// The whole subject.
 pub fn app() -> App {
@@ -25,7 +28,7 @@ pub fn groups() -> App {
 }
 
 fn spawn(mut buffer: InstantiateCommands, mut waves: ResMut<Waves>) {
-    spawn_wave!(buffer, waves, Lifecycle::default());
+    spawn_wave!(buffer.spawn_batch, waves, Lifecycle::default());
 }
 
 fn initialize<const N: u32>(mut new: Initializing<&mut Health>) {
