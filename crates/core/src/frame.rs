@@ -1,5 +1,6 @@
 //! The frame: where rounds, stages and shutdown sit among Bevy's schedules.
 
+mod exit;
 mod plugin;
 mod schedules;
 mod systems;

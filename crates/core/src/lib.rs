@@ -57,7 +57,7 @@ pub mod api {
         order::{OrderFirst, OrderLast, Priority, SystemLabel, SystemOrderPass},
         ownership::{Ghost, LinkedEntityGroup, LinkedTo, OutlivesOwner, WorldRole},
         pass::{Group, PassIter, PassParIter, PassQuery},
-        pause::{IgnorePause, PauseGame, PauseHolder, PauseMode, not_paused},
+        pause::{IgnorePause, KeepInPause, PauseGame, PauseHolder, PauseMode, not_paused},
         phases::{
             DestroyCommands, DestroyPhase, EndInitializeCommands, EndInitializePhase,
             InstantiateCommands, InstantiatePhase,
@@ -83,11 +83,11 @@ pub mod internal {
         events::{GroupKind, RoundEvent},
         frame::{add_gameplay_stage, systems_of},
         initialize::Birth,
-        order::add_ordered_schedule,
+        order::{Moment, add_ordered_schedule},
         ownership::{
             is_client, is_ghost, owned_by, owned_with_links, owners_of, walk_down, walk_up,
         },
-        pause::is_fully_paused,
+        pause::{is_fully_paused, queues_at_risk},
         phases::play_instantiate_buffer,
         presence::{EnteringPass, LeavingPass},
         round::{EndsLast, ShuttingDown},

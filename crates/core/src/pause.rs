@@ -2,122 +2,13 @@
 
 mod clock;
 mod gate;
+mod holds;
+mod messages;
 
-use core::fmt;
-use std::borrow::Cow;
-
-use bevy_ecs::prelude::*;
-use bevy_reflect::{Reflect, std_traits::ReflectDefault};
-
-pub(crate) use {clock::PauseClock, gate::FullPauseGate};
-
-/// How much of the game stands still.
-///
-/// Destruction, loading, unloading, buffer playback and Bevy's messages go on in both modes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum PauseMode {
-    /// Stops virtual time, fixed steps, timers, and systems that run if [`not_paused`].
-    Gameplay,
-    /// Also stops our gameplay stages and initialization, except for what has [`IgnorePause`].
-    Full,
-}
-
-/// Who holds a pause: a name such as `"menu"`, or an entity.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum PauseHolder {
-    /// Holds until it is released.
-    Named(Cow<'static, str>),
-    /// Holds until it is released or the entity is gone.
-    Entity(Entity),
-}
-
-impl From<&'static str> for PauseHolder {
-    fn from(name: &'static str) -> Self {
-        Self::Named(name.into())
-    }
-}
-
-impl From<String> for PauseHolder {
-    fn from(name: String) -> Self {
-        Self::Named(name.into())
-    }
-}
-
-impl From<Entity> for PauseHolder {
-    fn from(entity: Entity) -> Self {
-        Self::Entity(entity)
-    }
-}
-
-impl fmt::Display for PauseHolder {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Named(name) => write!(f, "{name:?}"),
-            Self::Entity(entity) => write!(f, "entity {entity}"),
-        }
-    }
-}
-
-/// Pauses the game for as long as anyone holds it, in the strongest mode that is held.
-///
-/// Timers, initialization and run conditions notice at once. Virtual time stops before the next
-/// fixed steps, and goes on in the frame after the last release, with no catching up.
-#[derive(Resource, Clone, Debug, Default, PartialEq, Eq)]
-pub struct PauseGame {
-    holds: Vec<(PauseHolder, PauseMode)>,
-}
-
-impl PauseGame {
-    /// Holds the pause, or changes the mode in which `holder` holds it.
-    pub fn hold(&mut self, holder: impl Into<PauseHolder>, mode: PauseMode) {
-        let holder = holder.into();
-        match self.holds.iter_mut().find(|(held, _)| *held == holder) {
-            Some((_, held)) => *held = mode,
-            None => self.holds.push((holder, mode)),
-        }
-    }
-
-    /// Ends the hold of `holder` alone. Returns whether it held the pause.
-    pub fn release(&mut self, holder: impl Into<PauseHolder>) -> bool {
-        let holder = holder.into();
-        let before = self.holds.len();
-        self.holds.retain(|(held, _)| *held != holder);
-        self.holds.len() < before
-    }
-
-    /// The strongest mode that is held.
-    pub fn mode(&self) -> Option<PauseMode> {
-        self.holds.iter().map(|&(_, mode)| mode).max()
-    }
-
-    /// Whether anyone holds the pause.
-    pub fn is_paused(&self) -> bool {
-        !self.holds.is_empty()
-    }
-
-    /// Who holds the pause and how, oldest first.
-    pub fn holders(&self) -> impl Iterator<Item = (&PauseHolder, PauseMode)> {
-        self.holds.iter().map(|(holder, mode)| (holder, *mode))
-    }
-}
-
-/// Whether anyone holds a full pause.
-pub fn is_fully_paused(world: &World) -> bool {
-    world.get_resource::<PauseGame>().and_then(PauseGame::mode) == Some(PauseMode::Full)
-}
-
-/// A run condition that stops a system in either [`PauseMode`].
-pub fn not_paused(pause: Option<Res<PauseGame>>) -> bool {
-    pause.is_none_or(|pause| !pause.is_paused())
-}
-
-/// Opts out of [`PauseMode::Full`].
-///
-/// As a component, it lets the entity be initialized. As a system set, it keeps a system of our
-/// gameplay stages running.
-#[derive(Component, SystemSet, Reflect, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[reflect(Component, Clone, Debug, Default, PartialEq)]
-#[type_path = "bevy_lifespan"]
-pub struct IgnorePause;
+pub use holds::{IgnorePause, PauseGame, PauseHolder, PauseMode, is_fully_paused, not_paused};
+pub use messages::{KeepInPause, queues_at_risk};
+pub(crate) use {
+    clock::{FramePoint, PauseClock},
+    gate::FullPauseGate,
+    messages::PausedMessages,
+};

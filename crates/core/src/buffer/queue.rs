@@ -12,6 +12,7 @@ use super::{
     batch::Batch,
     playback::{Playback, Played},
 };
+use crate::order::ScheduleClock;
 
 /// The batches that wait for one phase. Writers hold a channel, so they need no access.
 #[derive(Clone)]
@@ -61,6 +62,7 @@ impl Queue {
         batches.sort_by_key(|batch| (batch.schedule_start, batch.rank));
         let mut playback = Playback::new(world);
         for batch in batches {
+            let _playing = ScheduleClock::playing(playback.world, batch.schedule_start);
             batch.play(&mut playback);
         }
         playback.played

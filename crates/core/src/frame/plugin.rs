@@ -1,9 +1,10 @@
 use bevy_app::{
-    App, AppExit, FixedLast, FixedMainScheduleOrder, Main, MainScheduleOrder, Plugin,
-    RunFixedMainLoop, Update,
+    App, FixedLast, FixedMainScheduleOrder, Main, MainScheduleOrder, Plugin, RunFixedMainLoop,
+    RunFixedMainLoopSystems, Update,
 };
-use bevy_ecs::{message::MessageCursor, prelude::*, schedule::ScheduleLabel};
+use bevy_ecs::{prelude::*, schedule::ScheduleLabel};
 
+use super::exit::{SeenExits, shut_down_on_exit, watch_extracts};
 use super::schedules::{
     BeforeSceneSystemGroup, BeginSimulationSystemGroup, LateUpdate, RoundSystems, SceneSystemGroup,
     add_gameplay_stage,
@@ -13,9 +14,9 @@ use crate::{
     ext::LifecycleWorldExt,
     initialize::{InitializeEntity, InitializeSubSceneEntity},
     linger::Linger,
-    order::{OrderFirst, Priority, add_ordered_schedule},
+    order::{OrderFirst, OrderLast, Priority, add_ordered_schedule},
     ownership::{Ghost, LinkedEntityGroup, LinkedTo, OutlivesOwner},
-    pause::{IgnorePause, PauseClock},
+    pause::{FramePoint, IgnorePause, PauseClock, PauseGame, PausedMessages},
     round::Runner,
     settings::LifecycleSettings,
     steps::RoundKind,
@@ -33,6 +34,8 @@ impl Plugin for LifecyclePlugin {
     fn build(&self, app: &mut App) {
         let world = app.world_mut();
         world.init_lifecycle();
+        world.init_resource::<PausedMessages>();
+        world.init_resource::<SeenExits>();
         add_ordered_schedule(world, BeforeSceneSystemGroup);
         add_ordered_schedule(world, SceneSystemGroup);
         add_ordered_schedule(world, AfterFixedStep);
@@ -49,7 +52,7 @@ impl Plugin for LifecyclePlugin {
             .resource_mut::<FixedMainScheduleOrder>()
             .insert_after(FixedLast, AfterFixedStep);
 
-        let open_simulation = (PauseClock::sync, initialize_loaded).chain();
+        add_frame_points(app);
         app.add_systems(Main, begin_frame.before(Main::run_main))
             .add_systems(BeforeSceneSystemGroup, run_rounds.in_set(RoundSystems))
             .add_systems(
@@ -59,7 +62,7 @@ impl Plugin for LifecyclePlugin {
                     .in_set(Priority(i32::MIN))
                     .in_set(IgnorePause),
             )
-            .add_systems(AfterFixedStep, run_rounds_if_asked)
+            .add_systems(AfterFixedStep, end_fixed_step)
             .add_systems(Main, shut_down_on_exit.after(Main::run_main))
             .register_type::<InitializeEntity>()
             .register_type::<InitializeSubSceneEntity>()
@@ -71,14 +74,40 @@ impl Plugin for LifecyclePlugin {
             .register_type::<Linger>()
             .register_type::<IgnorePause>();
     }
+
+    fn cleanup(&self, app: &mut App) {
+        watch_extracts(app);
+    }
+}
+
+/// Adds the points at which a pause cuts a frame. The first is in [`open_simulation`].
+fn add_frame_points(app: &mut App) {
+    use RunFixedMainLoopSystems::*;
+    let at = |point| move |world: &mut World| PauseClock::pass(world, point);
+    let around_fixed_steps = (
+        (at(FramePoint::BeforeFixedSteps).after(BeforeFixedMainLoop)).before(FixedMainLoop),
+        at(FramePoint::AfterFixedSteps).after(AfterFixedMainLoop),
+    );
+    app.add_systems(RunFixedMainLoop, around_fixed_steps.ambiguous_with_all())
+        .add_systems(
+            BeginSimulationSystemGroup,
+            at(FramePoint::BeforeTimers)
+                .in_set(OrderLast)
+                .in_set(Priority(i32::MIN))
+                .in_set(IgnorePause),
+        );
 }
 
 fn begin_frame(world: &mut World) {
     Runner::with(world, |runner, world| runner.adopt_new_schedules(world));
-    PauseClock::sync(world);
+    PauseClock::begin_frame(world);
+    if world.get_resource().is_some_and(PauseGame::is_paused) {
+        PausedMessages::drop_old(world);
+    }
 }
 
-fn initialize_loaded(world: &mut World) {
+fn open_simulation(world: &mut World) {
+    PauseClock::pass(world, FramePoint::BeforeSimulation);
     Runner::with(world, Runner::open_simulation);
 }
 
@@ -88,19 +117,10 @@ fn run_rounds(world: &mut World) {
     });
 }
 
-fn run_rounds_if_asked(world: &mut World) {
+fn end_fixed_step(world: &mut World) {
+    PausedMessages::end_fixed_step(world);
     if (world.get_resource::<LifecycleSettings>()).is_some_and(|s| s.rounds_after_fixed_step) {
         world.run_rounds();
     }
-}
-
-fn shut_down_on_exit(world: &mut World, mut exits: Local<MessageCursor<AppExit>>) {
-    let mut any_exit = |world: &World| {
-        (world.get_resource::<Messages<AppExit>>()).is_some_and(|all| exits.read(all).count() > 0)
-    };
-    if any_exit(world) {
-        world.shut_down();
-        // One that clean-up wrote asks for the shutdown that has just run.
-        any_exit(world);
-    }
+    PauseClock::end_fixed_step(world);
 }

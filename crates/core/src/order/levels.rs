@@ -60,11 +60,7 @@ pub(super) fn of(graph: &ScheduleGraph, build: &Build, total: bool) -> BTreeMap<
 }
 
 /// Runs each level before the next.
-pub(super) fn order(
-    build: &mut Build,
-    levels: &BTreeMap<Level, Vec<usize>>,
-    applies_commands: bool,
-) {
+pub(super) fn order(build: &mut Build, levels: &BTreeMap<Level, Vec<usize>>) {
     let ranked = || {
         levels
             .iter()
@@ -84,7 +80,7 @@ pub(super) fn order(
     for (earlier, later) in levels.values().zip(levels.values().skip(1)) {
         for &from in earlier {
             for &to in later {
-                build.add_edge(from, to, applies_commands);
+                build.add_edge(from, to, true);
             }
         }
     }

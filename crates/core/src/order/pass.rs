@@ -17,10 +17,10 @@ use super::{
     build::{Build, Edge, Keys, order_conflicts},
     levels,
     precedence::Precedence,
-    sync_points::replace_edges,
+    sync_points::{inserts_sync_points, replace_edges},
 };
 
-/// The build pass that serves [`Priority`](super::Priority) and ranks systems for the phase buffers.
+/// The build pass that applies [`Priority`](super::Priority) and ranks systems for the phase buffers.
 ///
 /// Schedules in [`Schedules`] get it by themselves. Add it only to a [`Schedule`] that you keep
 /// elsewhere: `schedule.add_build_pass(SystemOrderPass::new(&schedule))`.
@@ -29,13 +29,12 @@ pub struct SystemOrderPass {
     schedule: InternedScheduleLabel,
     /// Whether systems without a priority have priority 0.
     total: bool,
-    inserts_sync_points: bool,
     start: Arc<AtomicU64>,
     start_marker: Option<SystemKey>,
     /// The systems in the order in which they were added. Keys do not tell: Bevy reuses them.
     registered: Keys,
-    /// The nodes of [`Self::strengthen`], kept because Bevy cannot remove one.
-    bridges: BTreeMap<(SystemKey, SystemKey), SystemKey>,
+    /// The nodes of [`Self::protect_weak_edges`], kept because Bevy cannot remove one.
+    link_nodes: BTreeMap<(SystemKey, SystemKey), SystemKey>,
     has_parallel_systems: Arc<AtomicBool>,
 }
 
@@ -45,11 +44,10 @@ impl SystemOrderPass {
         Self {
             schedule: schedule.label(),
             total: false,
-            inserts_sync_points: schedule.get_build_settings().auto_insert_apply_deferred,
             start: Arc::default(),
             start_marker: None,
             registered: Keys::default(),
-            bridges: BTreeMap::new(),
+            link_nodes: BTreeMap::new(),
             has_parallel_systems: Arc::default(),
         }
     }
@@ -104,7 +102,7 @@ impl SystemOrderPass {
 
     /// After our pass, Bevy drops an edge that was written with `chain_weak`, even if a priority
     /// asks for it too. So each such pair also gets a path through a node of ours.
-    fn strengthen(&mut self, graph: &mut ScheduleGraph, build: &mut Build, written: usize) {
+    fn protect_weak_edges(&mut self, graph: &mut ScheduleGraph, build: &mut Build, written: usize) {
         let (written, ours) = build.edges.split_at(written);
         let ends = |edge: &Edge| (edge.from, edge.to);
         let written: BTreeSet<_> = written.iter().map(ends).collect();
@@ -112,12 +110,12 @@ impl SystemOrderPass {
             .filter(|ends| written.contains(ends))
             .collect();
         for (from, to) in doubled {
-            let bridge = *(self.bridges.entry((from, to))).or_insert_with(|| {
+            let node = *(self.link_nodes.entry((from, to))).or_insert_with(|| {
                 add_idle_node(graph, Box::new(IntoSystem::into_system(|| false)))
             });
             build
                 .edges
-                .extend([(from, bridge), (bridge, to)].map(|(from, to)| Edge {
+                .extend([(from, node), (node, to)].map(|(from, to)| Edge {
                     from,
                     to,
                     applies_commands: false,
@@ -126,7 +124,7 @@ impl SystemOrderPass {
     }
 
     /// Tells each system its place, and returns the systems that record into phase buffers.
-    fn hand_out_places(
+    fn assign_places(
         &self,
         world: &mut World,
         graph: &mut ScheduleGraph,
@@ -200,8 +198,8 @@ impl ScheduleBuildPass for SystemOrderPass {
         let mut build = self.read(graph, &flat)?;
         let written_edges = build.edges.len();
         let levels = levels::of(graph, &build, self.total);
-        levels::order(&mut build, &levels, self.inserts_sync_points);
-        self.strengthen(graph, &mut build, written_edges);
+        levels::order(&mut build, &levels);
+        self.protect_weak_edges(graph, &mut build, written_edges);
         if self.total {
             order_conflicts(graph, &mut build);
             let is_parallel = !build.precedence.is_total();
@@ -209,7 +207,7 @@ impl ScheduleBuildPass for SystemOrderPass {
                 .store(is_parallel, Ordering::Relaxed);
         }
 
-        let recorders = self.hand_out_places(world, graph, &build);
+        let recorders = self.assign_places(world, graph, &build);
         if !recorders.is_empty() {
             let marker = self.start_marker(world, graph);
             for recorder in recorders {
@@ -219,6 +217,12 @@ impl ScheduleBuildPass for SystemOrderPass {
         if build.edges.len() == written_edges {
             return Ok(());
         }
-        replace_edges(world, graph, flat, &build.systems, &build.edges)
+        if inserts_sync_points(graph, self.schedule) {
+            return replace_edges(world, graph, flat, &build.systems, &build.edges);
+        }
+        for edge in &build.edges[written_edges..] {
+            flat.add_edge(edge.from, edge.to);
+        }
+        Ok(())
     }
 }

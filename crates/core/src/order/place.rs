@@ -56,16 +56,62 @@ impl fmt::Display for SystemLabel {
 }
 
 /// Counts the starts of schedules that record into phase buffers.
-#[derive(Resource, Clone, Debug, Default)]
-pub(crate) struct ScheduleClock(Arc<AtomicU64>);
+#[derive(Resource, Clone, Debug)]
+pub(crate) struct ScheduleClock(Arc<ClockReadings>);
+
+#[derive(Debug)]
+struct ClockReadings {
+    now: AtomicU64,
+    /// When the commands that are playing were recorded. The maximum outside a playback.
+    playing: AtomicU64,
+}
+
+impl Default for ScheduleClock {
+    fn default() -> Self {
+        Self(Arc::new(ClockReadings {
+            now: 0.into(),
+            playing: u64::MAX.into(),
+        }))
+    }
+}
 
 impl ScheduleClock {
     pub fn now(&self) -> u64 {
-        self.0.load(Ordering::Relaxed)
+        self.0.now.load(Ordering::Relaxed)
     }
 
     pub(super) fn advance(&self) -> u64 {
-        self.0.fetch_add(1, Ordering::Relaxed) + 1
+        self.0.now.fetch_add(1, Ordering::Relaxed) + 1
+    }
+
+    /// Notes that commands from `schedule_start` play, until the result is dropped.
+    pub fn playing(world: &World, schedule_start: u64) -> Option<impl Drop + use<>> {
+        struct Playing(ScheduleClock, u64);
+        impl Drop for Playing {
+            fn drop(&mut self) {
+                self.0.0.playing.store(self.1, Ordering::Relaxed);
+            }
+        }
+        let clock = world.get_resource::<Self>()?.clone();
+        let outer = clock.0.playing.swap(schedule_start, Ordering::Relaxed);
+        Some(Playing(clock, outer))
+    }
+}
+
+/// A point in time, to compare with the recording of phase commands.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Moment(u64);
+
+impl Moment {
+    /// After all schedules that have started, and before the rest.
+    pub fn now(world: &World) -> Self {
+        Self((world.get_resource()).map_or(0, ScheduleClock::advance))
+    }
+
+    /// Whether a phase command is playing that was recorded before this moment.
+    pub fn follows_playing_command(self, world: &World) -> bool {
+        (world.get_resource::<ScheduleClock>())
+            .is_some_and(|clock| clock.0.playing.load(Ordering::Relaxed) < self.0)
     }
 }
 

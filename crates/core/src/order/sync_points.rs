@@ -1,12 +1,23 @@
 use bevy_ecs::{
     prelude::*,
     schedule::{
-        FlattenedDependencies, NodeId, ScheduleBuildError, ScheduleBuildPass, ScheduleGraph,
+        FlattenedDependencies, InternedScheduleLabel, NodeId, ScheduleBuildError,
+        ScheduleBuildPass, ScheduleGraph,
         passes::{AutoInsertApplyDeferredPass, IgnoreDeferred},
     },
 };
 
 use super::build::{Edge, Keys};
+
+/// The present value of `auto_insert_apply_deferred`. Only a schedule shows its graph's settings,
+/// and a build pass gets the graph alone, so this lends it to an empty one.
+pub(super) fn inserts_sync_points(graph: &mut ScheduleGraph, label: InternedScheduleLabel) -> bool {
+    let mut schedule = Schedule::new(label);
+    core::mem::swap(schedule.graph_mut(), graph);
+    let settings = schedule.get_build_settings();
+    core::mem::swap(schedule.graph_mut(), graph);
+    settings.auto_insert_apply_deferred
+}
 
 /// Makes `edges` the only order among `systems`, with the sync points that they need.
 ///

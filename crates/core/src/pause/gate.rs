@@ -10,7 +10,7 @@ use bevy_ecs::{
 use bevy_platform::hash::FixedHasher;
 use indexmap::IndexSet;
 
-use super::{IgnorePause, PauseGame, PauseMode};
+use super::holds::{IgnorePause, PauseGame, PauseMode};
 use crate::order::systems_in;
 
 /// A build pass that stops a schedule's systems in a full pause, unless they opt out.

@@ -302,3 +302,37 @@ fn two_priorities_on_one_system_are_refused() {
         );
     });
 }
+
+#[test]
+fn a_schedule_that_turns_sync_points_off_gets_none_between_priorities() {
+    use bevy_ecs::schedule::{ScheduleBuildSettings, ScheduleLabel};
+
+    for label in [Update.intern(), LateUpdate.intern()] {
+        // Before the schedule has our build pass, and after.
+        for frames in [0, 2] {
+            let game = &mut Game::new(false);
+            game.step_frames(frames);
+            game.edit_schedule(label, |schedule| {
+                schedule.set_build_settings(ScheduleBuildSettings {
+                    auto_insert_apply_deferred: false,
+                    ..Default::default()
+                });
+            });
+            let (counts, seen) = List::pair();
+            let seen_exclusively = seen.clone();
+            let spawn = |mut commands: Commands| _ = commands.spawn(Tag);
+            let count = move |tags: Query<&Tag>| seen.push(tags.count());
+            let count_exclusively = move |world: &mut World| {
+                seen_exclusively.push(world.query::<&Tag>().iter(world).count());
+            };
+            let systems = (
+                count_exclusively.in_set(Priority(3)),
+                count.in_set(Priority(2)),
+                spawn.in_set(Priority(1)),
+            );
+            game.add_systems(label, systems);
+            game.step().step();
+            assert_eq!(counts.take(), [0, 0, 1, 1], "{label:?}, {frames}");
+        }
+    }
+}
