@@ -1,22 +1,36 @@
-use core::any::{Any, type_name};
+//! Runs the rounds that a change of state needs, for any state type.
 
-use bevy_ecs::{lifecycle::HookContext, message::MessageCursor, prelude::*, world::DeferredWorld};
-use bevy_lifespan_core::internal::{DestroyRequests, ForcedDestroy, including_hidden, report};
-use bevy_state::state::{StateTransitionEvent, States};
+use core::any::Any;
 
-use super::{DestroyOnEnter, DestroyOnExit, LoadInState};
-use crate::{DestroyReason, Enableable, LifecycleSettings, LifecycleWorldExt, LoadSubScene};
+use bevy_ecs::{change_detection::Tick, prelude::*};
+use bevy_lifespan_core::{
+    DestroyReason, LifecycleSettings, LifecycleWorldExt,
+    internal::{
+        DestroyEntry, DestroyRequests, ForcedDestroy, Moment, UserCode, catch_and_report, walk_up,
+    },
+};
 
 /// The state types that scope an entity. Each joins with its first one, so games register none.
 #[derive(Resource, Default)]
-pub(super) struct Scopes(Vec<Box<dyn Scope>>);
-
-trait Scope: Any + Send + Sync {
-    /// The changes of state since the last call.
-    fn take_changes(&mut self, world: &World, changes: &mut Vec<Box<dyn Change>>);
+pub(super) struct Scopes {
+    types: Vec<Box<dyn Scope>>,
+    /// When Bevy last applied transitions, and the time before that.
+    runs: [Option<(Moment, Tick)>; 2],
 }
 
-trait Change {
+/// One state type.
+pub(super) trait Scope: Any + Send + Sync {
+    /// The changes of state since the last call.
+    fn take_changes(&mut self, world: &World, now: Moment, changes: &mut Vec<Box<dyn Change>>);
+
+    /// Gives an entity the scopes of this type that it lacks, from the nearest of its owners.
+    fn inherit(&self) -> fn(&mut World, Entity, &[Entity]);
+}
+
+/// One transition.
+pub(super) trait Change {
+    fn leaves_a_state(&self) -> bool;
+
     /// Adds the entities that end with this change.
     fn find_ended(&self, world: &mut World, ended: &mut Vec<Entity>);
 
@@ -24,46 +38,70 @@ trait Change {
     fn switch_subscenes(&self, world: &mut World, load: bool);
 }
 
+pub(super) fn end_of_state(entity: Entity) -> ForcedDestroy {
+    ForcedDestroy::new(entity, DestroyReason::SceneUnload, entity)
+}
+
 impl Scopes {
-    pub fn enrol<S: States>(mut world: DeferredWorld, _: HookContext) {
-        let is_known = |scopes: &Self| {
-            (scopes.0.iter()).any(|scope| (&**scope as &dyn Any).is::<Transitions<S>>())
-        };
-        match world.get_resource::<Self>().map(is_known) {
-            Some(true) => {}
-            Some(false) => {
-                let past = world.get_resource::<Messages<StateTransitionEvent<S>>>();
-                let cursor = past.map(Messages::get_cursor_current).unwrap_or_default();
-                let scope = Box::new(Transitions(cursor));
-                world.resource_mut::<Self>().0.push(scope);
-            }
-            None => world.commands().queue(|world: &mut World| {
-                let error = format!(
-                    "nothing follows the state `{}` for this entity. Add `LifecyclePlugins` to \
-                     the app before you spawn it",
-                    type_name::<S>(),
-                );
-                report(world, "a state-scoped entity", error.into());
-            }),
+    pub fn get<T: Scope>(&self) -> Option<&T> {
+        (self.types.iter()).find_map(|scope| (&**scope as &dyn Any).downcast_ref())
+    }
+
+    pub fn add(&mut self, scope: impl Scope) {
+        self.types.push(Box::new(scope));
+    }
+
+    /// When a transition that was `written` then took effect, if that was in the last run.
+    pub fn moment_of_transition(&self, world: &World, written: Tick) -> Option<Moment> {
+        let [(moment, _), (_, before)] = [self.runs[0]?, self.runs[1]?];
+        (written.is_newer_than(before, world.read_change_tick())).then_some(moment)
+    }
+
+    /// Remains that lose their owner must still end with the state that would have ended it.
+    pub fn pass_on_to_remains(world: &mut World, unlinked: &[DestroyEntry]) -> UserCode {
+        let types = world.resource::<Self>().types.iter();
+        let inherits: Vec<_> = types.map(|scope| scope.inherit()).collect();
+        if inherits.is_empty() {
+            return UserCode::DidNotRun;
         }
+        for entry in unlinked {
+            let owners: Vec<_> = walk_up(world, [entry.entity], |_| true)
+                .into_iter()
+                .collect();
+            for inherit in &inherits {
+                catch_and_report(world, "a hook or observer on remains", |world| {
+                    inherit(world, entry.entity, &owners);
+                });
+            }
+        }
+        UserCode::Ran
     }
 
     pub fn follow_transitions(world: &mut World) {
+        let (now, tick) = (Moment::now(world), world.change_tick());
         let mut changes = Vec::new();
-        let mut scopes = core::mem::take(&mut world.resource_mut::<Self>().0);
-        for scope in &mut scopes {
-            scope.take_changes(world, &mut changes);
+        let mut scopes = core::mem::take(&mut *world.resource_mut::<Self>());
+        for scope in &mut scopes.types {
+            scope.take_changes(world, now, &mut changes);
         }
-        world.resource_mut::<Self>().0 = scopes;
+        let is_before_startup = scopes.runs[0].is_none();
+        scopes.runs = [Some((now, tick)), scopes.runs[0]];
+        *world.resource_mut::<Self>() = scopes;
         if changes.is_empty() {
             return;
         }
         for change in &changes {
             change.switch_subscenes(world, false);
         }
-        // The old state's last frame may have spawned and killed, and that comes first.
-        world.run_rounds();
-        end_entities(world, &changes);
+        if is_before_startup && !changes.iter().any(|change| change.leaves_a_state()) {
+            // The first states only begin, and no entity may be initialized before `Startup`.
+            let ended = find_ended(world, &changes);
+            request_deaths(world, &ended);
+        } else {
+            // The old state's last frame may have spawned and killed, and that comes first.
+            world.run_rounds();
+            end_entities(world, &changes);
+        }
         for change in &changes {
             change.switch_subscenes(world, true);
         }
@@ -74,58 +112,28 @@ impl Scopes {
 fn end_entities(world: &mut World, changes: &[Box<dyn Change>]) {
     let settings = world.get_resource::<LifecycleSettings>();
     let max_rounds = settings.map_or(1, |settings| settings.max_rounds.max(1));
-    let mut sentenced = Vec::new();
+    let mut requested = Vec::new();
     for _ in 0..max_rounds {
-        let mut ended = Vec::new();
-        for change in changes {
-            change.find_ended(world, &mut ended);
-        }
+        let ended = find_ended(world, changes);
         // Ghosts stay, whatever we ask.
-        if ended.is_empty() || ended == sentenced {
+        if ended.is_empty() || ended == requested {
             return;
         }
-        let sentence = |&entity| ForcedDestroy::new(entity, DestroyReason::SceneUnload, entity);
-        (world.get_resource_or_init::<DestroyRequests>()).extend(ended.iter().map(sentence));
+        request_deaths(world, &ended);
         world.run_rounds();
-        sentenced = ended;
+        requested = ended;
     }
 }
 
-struct Transitions<S: States>(MessageCursor<StateTransitionEvent<S>>);
-
-impl<S: States> Scope for Transitions<S> {
-    fn take_changes(&mut self, world: &World, changes: &mut Vec<Box<dyn Change>>) {
-        let Some(messages) = world.get_resource() else {
-            return;
-        };
-        for change in self.0.read(messages) {
-            if change.exited != change.entered || change.allow_same_state_transitions {
-                changes.push(Box::new(change.clone()));
-            }
-        }
+fn find_ended(world: &mut World, changes: &[Box<dyn Change>]) -> Vec<Entity> {
+    let mut ended = Vec::new();
+    for change in changes {
+        change.find_ended(world, &mut ended);
     }
+    ended
 }
 
-impl<S: States> Change for StateTransitionEvent<S> {
-    fn find_ended(&self, world: &mut World, ended: &mut Vec<Entity>) {
-        ended.extend(holders(world, self.exited.clone().map(DestroyOnExit)));
-        ended.extend(holders(world, self.entered.clone().map(DestroyOnEnter)));
-    }
-
-    fn switch_subscenes(&self, world: &mut World, load: bool) {
-        let state = if load { &self.entered } else { &self.exited };
-        for subscene in holders(world, state.clone().map(LoadInState)) {
-            if let Some(mut flag) = world.get_mut::<LoadSubScene>(subscene) {
-                flag.set_enabled(load);
-            }
-        }
-    }
-}
-
-/// The entities, hidden ones too, whose `T` equals `wanted`.
-fn holders<T: Component + PartialEq>(world: &mut World, wanted: Option<T>) -> Vec<Entity> {
-    including_hidden(world, QueryState::<(Entity, &T)>::new)
-        .iter(world)
-        .filter_map(|(entity, value)| (Some(value) == wanted.as_ref()).then_some(entity))
-        .collect()
+fn request_deaths(world: &mut World, ended: &[Entity]) {
+    let requests = ended.iter().copied().map(end_of_state);
+    (world.get_resource_or_init::<DestroyRequests>()).extend(requests);
 }

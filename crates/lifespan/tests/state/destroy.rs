@@ -1,4 +1,4 @@
-use bevy_app::Update;
+use bevy_app::{PostStartup, Startup, Update};
 use bevy_ecs::entity_disabling::Disabled;
 
 use super::*;
@@ -202,4 +202,122 @@ fn on_a_client_a_local_entity_that_the_round_limit_put_off_still_ends() {
     let mut log = go_to(&mut game, Screen::Playing);
     log.extend(take_log(game.step()));
     assert_eq!(log, ["button born", "button died: scene unload"]);
+}
+
+fn leave_menu(mut next: ResMut<NextState<Screen>>) {
+    next.set(Screen::Playing);
+}
+
+#[test]
+fn the_first_scoped_entity_ends_though_it_is_still_in_a_buffer_at_the_transition() {
+    let menu = |mut buffer: InstantiateCommands| {
+        buffer.spawn((named("logo"), DestroyOnExit(Screen::Menu)));
+        buffer.spawn((named("hint"), DestroyOnEnter(Screen::Playing)));
+        buffer.spawn((named("music"), DestroyOnExit(Screen::Playing)));
+    };
+    let playing = |mut buffer: InstantiateCommands, mut commands: Commands| {
+        buffer.spawn((named("score"), DestroyOnEnter(Screen::Playing)));
+        buffer.spawn((named("next logo"), DestroyOnExit(Screen::Menu)));
+        commands.spawn(named("hero"));
+    };
+    // In the first frame, and in a later one.
+    for frames in [0, 3] {
+        let mut game = game();
+        game.add_systems(OnEnter(Screen::Playing), playing);
+        if frames == 0 {
+            game.add_systems(OnEnter(Screen::Menu), menu)
+                .add_systems(Startup, leave_menu);
+        } else {
+            game.step_frames(frames)
+                .add_systems(Update, (menu, leave_menu).run_if(run_once));
+        }
+        let mut deaths = take_log(game.step_frames(3));
+        deaths.retain(|line| line.contains("died"));
+        deaths.sort();
+        let expected = ["hint died: scene unload", "logo died: scene unload"];
+        assert_eq!(deaths, expected);
+        game.assert_once_each();
+    }
+}
+
+#[test]
+fn a_transition_from_before_the_recording_does_not_end_the_first_scoped_entity() {
+    let button = |mut buffer: InstantiateCommands| {
+        buffer.spawn((named("button"), DestroyOnExit(Screen::Menu)));
+    };
+    let mut game = game();
+    game.step().add_systems(Update, button.run_if(run_once));
+    assert_eq!(go_to(&mut game, Screen::Playing), NOTHING);
+    assert_eq!(take_log(game.step_frames(3)), ["button born"]);
+}
+
+#[test]
+fn an_entity_in_a_phase_that_plays_after_the_transition_ends_too() {
+    struct Later;
+    impl Phase for Later {}
+
+    let record = |mut buffer: PhaseCommands<Later>| {
+        buffer.spawn((named("late"), DestroyOnExit(Screen::Menu)));
+    };
+    let mut game = game();
+    game.world_mut().spawn(DestroyOnExit(Screen::Playing));
+    game.add_phase::<Later>(Update)
+        .add_systems(OnExit(Screen::Menu), record);
+    assert_eq!(go_to(game.step(), Screen::Playing), ["late born"]);
+    assert_eq!(take_log(game.step()), ["late died: scene unload"]);
+}
+
+#[test]
+fn an_entity_from_before_init_state_is_initialized_after_startup() {
+    let early = |app: &mut App| {
+        let world = app.world_mut();
+        world.spawn((named("button"), DestroyOnExit(Screen::Menu)));
+        world.spawn((named("splash"), DestroyOnEnter(Screen::Menu)));
+    };
+    let mut game = Harness::new((StatesPlugin, LifecyclePlugins, early, logging));
+    game.add_systems(PostStartup, say("startup"));
+    let expected = [
+        "startup",
+        "button born",
+        "splash born",
+        "splash died: scene unload",
+    ];
+    assert_eq!(take_log(game.step()), expected);
+    assert_eq!(
+        go_to(&mut game, Screen::Playing),
+        ["button died: scene unload"]
+    );
+}
+
+#[test]
+fn the_end_of_a_state_despawns_remains_at_once_and_leaves_none() {
+    let mut game = game();
+    let world = game.world_mut();
+    let (scoped, slow) = (DestroyOnExit(Screen::Menu), Linger::secs(60.0));
+    let body = world.spawn((named("body"), scoped.clone(), slow)).id();
+    let living = world.spawn((named("living"), scoped.clone(), slow)).id();
+    let other = world.spawn((named("other"), slow)).id();
+    // Trails whose scope is on an owner that stays, and on one that dies with them.
+    let pad = world.spawn((named("pad"), scoped)).id();
+    let missiles = [
+        world.spawn((named("missile"), LinkedTo(pad))).id(),
+        (world.spawn((named("missile"), DestroyOnEnter(Screen::Playing)))).id(),
+    ];
+    let trails = missiles.map(|missile| world.spawn((slow, ChildOf(missile))).id());
+    for killed in [body, other, missiles[0], missiles[1]] {
+        world.entity_mut(killed).destroy();
+    }
+    let bodies = [body, other, trails[0], trails[1]];
+    let world = game.step().step().world();
+    assert!(bodies.iter().all(|&e| world.get::<Remains>(e).is_some()));
+
+    let mut deaths = go_to(&mut game, Screen::Playing);
+    deaths.sort();
+    assert_eq!(
+        deaths,
+        ["living died: scene unload", "pad died: scene unload"]
+    );
+    let stays = |entity| game.world().get_entity(entity).is_ok();
+    assert_eq!(bodies.map(stays), [false, true, false, false]);
+    assert!(!stays(living));
 }
