@@ -9,6 +9,7 @@ mod walk;
 
 pub use ghost::{Ghost, WorldRole, is_client, is_ghost};
 pub use links::{LinkedEntityGroup, LinkedTo, OutlivesOwner};
+pub use lists::move_to_tail;
 pub use relations::{owned_by, owned_with_links, owners_of};
 pub use walk::{walk_down, walk_up};
 pub(crate) use {archetypes::OwnershipTable, lists::EditableLists, relations::members_of};

@@ -1,12 +1,21 @@
 //! Templates that are stamped into the world.
 
+mod observed;
 mod stamp;
 
 use std::sync::Arc;
 
-use bevy_ecs::{bundle::NoBundleEffect, prelude::*};
+use bevy_ecs::{
+    bundle::{BundleId, NoBundleEffect},
+    prelude::*,
+};
 
-use crate::buffer::{PhaseWriter, Placeholder};
+use crate::{
+    buffer::{PhaseWriter, Placeholder},
+    draft::EntityDraft,
+    initialize::InitializeEntity,
+    ownership::LinkedTo,
+};
 use stamp::{Owners, Stamp};
 
 /// A template of entities: a root, with children and linked parts.
@@ -14,7 +23,8 @@ use stamp::{Owners, Stamp};
 /// A prefab is a value and lives outside the world, so gameplay never sees it. Keep it in a
 /// resource or a component; cloning is cheap. Every entity of an instance comes out with
 /// `InitializeEntity` enabled, and holds clones of the template's components, so handles to
-/// shared resources stay shared.
+/// shared resources stay shared. Hooks and observers see each entity once, with its overrides, its
+/// references and its owner.
 #[derive(Clone)]
 pub struct Prefab(Arc<Template>);
 
@@ -37,7 +47,28 @@ enum Tie {
     Linked,
 }
 
-type InsertReference = dyn Fn(&mut World, Entity, &PrefabParts) + Send + Sync;
+/// What `Prefab::insert_with` was given.
+trait BuildReference: Send + Sync {
+    fn register(&self, world: &mut World) -> BundleId;
+    fn insert(&self, world: &mut World, entity: Entity, parts: &PrefabParts);
+    fn draft(&self, world: &mut World, draft: &mut EntityDraft, parts: &PrefabParts);
+}
+
+impl<B: Bundle, F: Fn(&PrefabParts) -> B + Send + Sync> BuildReference for F {
+    fn register(&self, world: &mut World) -> BundleId {
+        world.register_bundle::<B>().id()
+    }
+
+    fn insert(&self, world: &mut World, entity: Entity, parts: &PrefabParts) {
+        if let Ok(mut entity) = world.get_entity_mut(entity) {
+            entity.insert(self(parts));
+        }
+    }
+
+    fn draft(&self, world: &mut World, draft: &mut EntityDraft, parts: &PrefabParts) {
+        draft.push_with_effect(world, self(parts));
+    }
+}
 
 /// Components that name other parts, and so are built for each instance.
 #[derive(Clone)]
@@ -45,7 +76,7 @@ struct Reference {
     part: usize,
     /// The parts of the prefab that it was written for, which may since have been nested.
     scope: core::ops::Range<usize>,
-    insert: Arc<InsertReference>,
+    build: Arc<dyn BuildReference>,
 }
 
 /// Names one entity of a [`Prefab`].
@@ -60,9 +91,7 @@ impl PrefabPart {
 /// The entities of one instance of a [`Prefab`].
 #[derive(Debug)]
 pub struct PrefabParts<'a> {
-    /// For each part, its entity in every instance.
-    columns: &'a [Vec<Entity>],
-    instance: usize,
+    entities: &'a [Entity],
 }
 
 impl PrefabParts<'_> {
@@ -72,7 +101,7 @@ impl PrefabParts<'_> {
     ///
     /// If the prefab has no such part.
     pub fn get(&self, part: PrefabPart) -> Entity {
-        self.columns.get(part.0).expect(FOREIGN_PART)[self.instance]
+        *self.entities.get(part.0).expect(FOREIGN_PART)
     }
 }
 
@@ -137,11 +166,7 @@ impl Prefab {
         template.references.push(Reference {
             part: part.0,
             scope: 0..template.parts.len(),
-            insert: Arc::new(move |world, entity, parts| {
-                if let Ok(mut entity) = world.get_entity_mut(entity) {
-                    entity.insert(build(parts));
-                }
-            }),
+            build: Arc::new(build),
         });
         self
     }
@@ -163,13 +188,16 @@ impl Prefab {
             .extend(other.0.references.iter().map(|reference| Reference {
                 part: reference.part + offset,
                 scope: reference.scope.start + offset..reference.scope.end + offset,
-                insert: reference.insert.clone(),
+                build: reference.build.clone(),
             }));
         PrefabPart(offset)
     }
 
-    /// Spawns one instance, and inserts `overrides` on its root.
-    pub(crate) fn instantiate(&self, world: &mut World, overrides: impl Bundle) -> Entity {
+    /// Spawns one instance, with `overrides` on its root.
+    pub(crate) fn instantiate<B: Bundle>(&self, world: &mut World, overrides: B) -> Entity {
+        if self.needs_drafts::<B>(world) {
+            return self.spawn_drafted(world, overrides);
+        }
         let root = self.stamp(world, 1)[0];
         if let Ok(mut root) = world.get_entity_mut(root) {
             root.insert(overrides);
@@ -182,17 +210,48 @@ impl Prefab {
         world: &mut World,
         overrides: Vec<B>,
     ) -> Vec<Entity> {
-        let roots = self.stamp(world, overrides.len());
-        if world
-            .register_bundle::<B>()
-            .explicit_components()
-            .is_empty()
-        {
-            return roots;
+        if self.needs_drafts::<B>(world) {
+            let spawn = |overrides| self.spawn_drafted(world, overrides);
+            return overrides.into_iter().map(spawn).collect();
         }
-        // An observer may have despawned a root, which leaves nothing to override.
-        let _ = world.try_insert_batch(roots.iter().copied().zip(overrides));
+        let roots = self.stamp(world, overrides.len());
+        if has_components::<B>(world) {
+            // An observer may have despawned a root, which leaves nothing to override.
+            let _ = world.try_insert_batch(roots.iter().copied().zip(overrides));
+        }
         roots
+    }
+
+    /// Stamping is faster, but adds references and overrides afterwards. Returns whether a hook or
+    /// an observer could tell.
+    fn needs_drafts<B: Bundle>(&self, world: &mut World) -> bool {
+        let Template { parts, references } = &*self.0;
+        if references.is_empty() && !has_components::<B>(world) {
+            return false;
+        }
+        let is_observed = |bundle, world: &World| observed::is_observed(world, bundle);
+        is_observed(world.register_bundle::<B>().id(), world)
+            || observed::are_own_components_observed(world)
+            || (parts.iter()).any(|part| is_observed(part.bundle.register(world), world))
+            || (references.iter()).any(|each| is_observed(each.build.register(world), world))
+    }
+
+    fn spawn_drafted(&self, world: &mut World, overrides: impl Bundle) -> Entity {
+        let count = self.entity_count();
+        let entities: Vec<_> = world.spawn_batch(core::iter::repeat_n((), count)).collect();
+        let mut drafts: Vec<_> = entities.iter().map(|_| EntityDraft::default()).collect();
+        draft_instance(self, world, &entities, &mut drafts);
+        drafts[0].push_with_effect(world, overrides);
+        for ((part, draft), &entity) in self.0.parts.iter().zip(&mut drafts).zip(&entities) {
+            let is_gone =
+                |(owner, _): (usize, Tie)| !world.entities().contains_spawned(entities[owner]);
+            if part.owner.is_some_and(is_gone) {
+                // An observer has despawned its owner, which would have taken it along.
+                let _ = world.try_despawn(entity);
+            }
+            draft.insert(world, entity);
+        }
+        entities[0]
     }
 
     /// Spawns each part for all instances at once, and returns the roots.
@@ -206,13 +265,52 @@ impl Prefab {
             };
             columns.push(part.bundle.stamp(world, owners));
         }
-        for reference in &self.0.references {
-            for (instance, &entity) in columns[reference.part].iter().enumerate() {
-                let columns = &columns[reference.scope.clone()];
-                (reference.insert)(world, entity, &PrefabParts { columns, instance });
+        if !self.0.references.is_empty() {
+            let mut entities = Vec::with_capacity(columns.len());
+            for instance in 0..instances {
+                entities.clear();
+                entities.extend(columns.iter().map(|column| column[instance]));
+                for reference in &self.0.references {
+                    let parts = reference.parts(&entities);
+                    (reference.build).insert(world, entities[reference.part], &parts);
+                }
             }
         }
         columns.swap_remove(0)
+    }
+}
+
+impl Reference {
+    fn parts<'a>(&self, instance: &'a [Entity]) -> PrefabParts<'a> {
+        let entities = &instance[self.scope.clone()];
+        PrefabParts { entities }
+    }
+}
+
+fn has_components<B: Bundle>(world: &mut World) -> bool {
+    let bundle = world.register_bundle::<B>();
+    !bundle.explicit_components().is_empty()
+}
+
+/// Fills one draft for each part of an instance whose ids are `entities`, the root first.
+pub fn draft_instance(
+    prefab: &Prefab,
+    world: &mut World,
+    entities: &[Entity],
+    drafts: &mut [EntityDraft],
+) {
+    for (part, draft) in prefab.0.parts.iter().zip(&mut *drafts) {
+        part.bundle.draft(world, draft);
+        draft.push(world, InitializeEntity::default());
+        match part.owner {
+            Some((owner, Tie::Child)) => draft.push(world, ChildOf(entities[owner])),
+            Some((owner, Tie::Linked)) => draft.push(world, LinkedTo(entities[owner])),
+            None => {}
+        }
+    }
+    for reference in &prefab.0.references {
+        let parts = reference.parts(entities);
+        (reference.build).draft(world, &mut drafts[reference.part], &parts);
     }
 }
 

@@ -59,3 +59,13 @@ impl EditableLists {
         }
     }
 }
+
+/// Bevy searches a list from its end. This puts `members` there, so that removing their `link` to
+/// `owner`, in their order, takes linear time.
+pub fn move_to_tail(world: &mut World, owner: Entity, link: ComponentId, members: &[Entity]) {
+    if let Some(&editable) = EditableLists::of(world).iter().find(|it| it.link == link) {
+        let tail: Vec<_> = members.iter().rev().copied().collect();
+        let set: bevy_ecs::entity::EntityHashSet = members.iter().copied().collect();
+        (editable.move_to_tail)(world, owner, &tail, &|member| set.contains(&member));
+    }
+}

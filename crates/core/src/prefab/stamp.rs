@@ -1,7 +1,11 @@
-use bevy_ecs::{bundle::NoBundleEffect, prelude::*};
+use bevy_ecs::{
+    bundle::{BundleId, NoBundleEffect},
+    prelude::*,
+};
 
 use crate::{
     destroy_flag::DestroyEntity,
+    draft::EntityDraft,
     initialize::{InitializeEntity, Lifecycle},
     ownership::LinkedTo,
 };
@@ -18,6 +22,8 @@ pub(super) enum Owners<'a> {
 /// A bundle whose type is known only to itself, so that it can be spawned as one typed batch.
 pub(super) trait Stamp: Send + Sync {
     fn stamp(&self, world: &mut World, owners: Owners) -> Vec<Entity>;
+    fn register(&self, world: &mut World) -> BundleId;
+    fn draft(&self, world: &mut World, draft: &mut EntityDraft);
 }
 
 impl<B: Bundle<Effect: NoBundleEffect> + Clone> Stamp for B {
@@ -43,6 +49,14 @@ impl<B: Bundle<Effect: NoBundleEffect> + Clone> Stamp for B {
             }
         }
         entities
+    }
+
+    fn register(&self, world: &mut World) -> BundleId {
+        world.register_bundle::<B>().id()
+    }
+
+    fn draft(&self, world: &mut World, draft: &mut EntityDraft) {
+        draft.push(world, self.clone());
     }
 }
 

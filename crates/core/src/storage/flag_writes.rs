@@ -3,13 +3,12 @@
 use bevy_ecs::{change_detection::Tick, prelude::*};
 
 use super::hidden::including_hidden;
-use crate::enableable::Enableable;
 
 /// Appends the entities whose flag was written since the last call.
 pub type FlagWrites = Box<dyn FnMut(&mut World, &mut Vec<Entity>) + Send + Sync>;
 
-/// Finds writes to `T`, reading only the tables that have one.
-pub fn flag_writes<T: Enableable>(world: &mut World) -> FlagWrites {
+/// Finds writes to `T`, reading only the tables that have one. `T` needs a summary tick.
+pub fn flag_writes<T: Component>(world: &mut World) -> FlagWrites {
     let mut query = including_hidden(world, QueryState::<(Entity, Ref<T>)>::new);
     let column = world.register_component::<T>();
     let mut last_scan = world.increment_change_tick();

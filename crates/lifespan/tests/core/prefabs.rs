@@ -167,3 +167,52 @@ fn a_cancelled_disposal_releases_nothing_when_another_entity_dies() {
         assert_eq!((game.values(), seen.take()), (vec![0], vec![]));
     });
 }
+
+#[test]
+fn observers_see_an_instance_once_with_its_overrides_and_references() {
+    on_both_paths(|game| {
+        let (seen, list) = List::pair();
+        let inserts = list.clone();
+        game.add_observer(
+            move |added: On<Add<Tag>>, all: Query<(&Value, Has<MainGun>)>| {
+                let (value, has_gun) = all.get(added.entity).unwrap();
+                list.push(("add", value.0, has_gun));
+            },
+        )
+        .add_observer(
+            move |new: On<Insert<Value>>, roots: Query<&Value, With<Tag>>| {
+                inserts.extend(roots.get(new.entity).map(|it| ("insert", it.0, true)));
+            },
+        );
+        let root = game.world_mut().instantiate(&ship(), Value(50));
+        assert_eq!(seen.take(), [("add", 50, true), ("insert", 50, true)]);
+        assert_is_ship(game, root);
+
+        let roots = (game.world_mut()).instantiate_batch(&ship(), [Value(7), Value(8)]);
+        let once = |value| [("add", value, true), ("insert", value, true)];
+        assert_eq!(seen.take(), [once(7), once(8)].concat());
+        roots.iter().for_each(|&root| assert_is_ship(game, root));
+        assert_eq!(game.step().born().len(), 12);
+    });
+}
+
+#[test]
+fn a_hook_sees_the_overrides_and_they_win_over_references() {
+    #[derive(Component, Clone)]
+    #[component(on_add = measure)]
+    struct Measured(Option<u32>);
+    fn measure(mut world: bevy_ecs::world::DeferredWorld, on: bevy_ecs::lifecycle::HookContext) {
+        let value = world.get::<Value>(on.entity).map(|value| value.0);
+        world.get_mut::<Measured>(on.entity).unwrap().0 = value;
+    }
+
+    on_both_paths(|game| {
+        let mut prefab = Prefab::new((Measured(None), Value(1)));
+        prefab.insert_with(PrefabPart::ROOT, |_| Value(2));
+        let plain = game.world_mut().instantiate(&prefab, ());
+        let large = (game.world_mut()).instantiate(&prefab, (Value(50), children![Tag]));
+        let measured = [plain, large].map(|root| game.get::<Measured>(root).unwrap().0);
+        assert_eq!(measured, [Some(2), Some(50)]);
+        assert_eq!(game.get::<Children>(large).unwrap().len(), 1);
+    });
+}
