@@ -40,6 +40,8 @@ pub enum RoundEvent<'a> {
     Lingering(&'a [DestroyEntry]),
     /// These are despawned next. Their data can still be read.
     Despawning(&'a [DestroyEntry]),
+    /// These of the last `Despawning` were not despawned, and have begun a new life.
+    Reused(&'a [Entity]),
     /// The rounds ran out with work left.
     RoundLimitHit,
     /// The holders of the pause have changed.

@@ -17,6 +17,7 @@ use crate::{
     ownership::{EditableLists, LinkedEntityGroup, WorldRole},
     pause::{IgnorePause, PauseClock, PauseGame},
     phases::Buffer,
+    pool::OptIns,
     prefab::Prefab,
     round::{self, Runner},
     settings::LifecycleSettings,
@@ -76,6 +77,17 @@ pub trait LifecycleWorldExt: sealed::Sealed {
     /// Destruction follows every `linked_spawn` relationship without this. `Children` and
     /// `LinkedEntityGroup` are registered already.
     fn register_ownership<T: RelationshipTarget>(&mut self) -> &mut Self;
+
+    /// Lets the pools whose entities have the components of `B` reuse them, though they have add,
+    /// remove or despawn hooks or observers, or have gained components.
+    ///
+    /// Those hooks and observers do not run for the components that stay. The new bundle is written
+    /// as `insert` would. The components of `Kept` are left as they are, unless the bundle names
+    /// them. All others that the entity has gained are removed, and the required ones are made anew.
+    ///
+    /// Each removal moves the row, so keep the derived state that its plugin brings up to date by
+    /// itself. For sprites, `Kept` must have `RenderEntity` and `VisibilityClass`.
+    fn reuse_despite_hooks<B: Bundle, Kept: Bundle>(&mut self) -> &mut Self;
 
     /// Registers what releases the resources that a `T` holds.
     ///
@@ -159,6 +171,11 @@ impl LifecycleWorldExt for World {
         self
     }
 
+    fn reuse_despite_hooks<B: Bundle, Kept: Bundle>(&mut self) -> &mut Self {
+        OptIns::add::<B, Kept>(self);
+        self
+    }
+
     fn add_disposer<T: Component>(
         &mut self,
         dispose: impl FnMut(T, &mut World) + Send + Sync + 'static,
@@ -175,6 +192,9 @@ pub trait LifecycleAppExt: sealed::Sealed {
 
     /// See [`LifecycleWorldExt::register_ownership`].
     fn register_ownership<T: RelationshipTarget>(&mut self) -> &mut Self;
+
+    /// See [`LifecycleWorldExt::reuse_despite_hooks`].
+    fn reuse_despite_hooks<B: Bundle, Kept: Bundle>(&mut self) -> &mut Self;
 
     /// See [`LifecycleWorldExt::add_disposer`].
     fn add_disposer<T: Component>(
@@ -194,6 +214,11 @@ impl LifecycleAppExt for App {
 
     fn register_ownership<T: RelationshipTarget>(&mut self) -> &mut Self {
         self.world_mut().register_ownership::<T>();
+        self
+    }
+
+    fn reuse_despite_hooks<B: Bundle, Kept: Bundle>(&mut self) -> &mut Self {
+        self.world_mut().reuse_despite_hooks::<B, Kept>();
         self
     }
 

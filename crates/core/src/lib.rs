@@ -13,12 +13,14 @@ mod events;
 mod ext;
 mod frame;
 mod initialize;
+mod life;
 mod linger;
 mod order;
 mod ownership;
 mod pass;
 mod pause;
 mod phases;
+mod pool;
 mod prefab;
 mod presence;
 mod round;
@@ -53,6 +55,7 @@ pub mod api {
             InitializeEntity, InitializeSubSceneEntity, InitializeSystemGroup, Initializing,
             Lifecycle,
         },
+        life::{Life, Lives, Pooled},
         linger::{Linger, Remains},
         order::{OrderFirst, OrderLast, Priority, SystemLabel, SystemOrderPass},
         ownership::{Ghost, LinkedEntityGroup, LinkedTo, OutlivesOwner, WorldRole},
@@ -90,8 +93,9 @@ pub mod internal {
         },
         pause::{is_fully_paused, queues_at_risk},
         phases::play_instantiate_buffer,
-        presence::{EnteringPass, LeavingPass},
+        pool::{PoolObstacle, PoolReport, pool_reports},
         prefab::draft_instance,
+        presence::{EnteringPass, LeavingPass},
         round::{EndsLast, ShuttingDown},
         slots::Slots,
         steps::{Activity, DeathStep, Listener, RoundKind, RoundStep, UserCode},

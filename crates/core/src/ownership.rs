@@ -12,4 +12,8 @@ pub use links::{LinkedEntityGroup, LinkedTo, OutlivesOwner};
 pub use lists::move_to_tail;
 pub use relations::{owned_by, owned_with_links, owners_of};
 pub use walk::{walk_down, walk_up};
-pub(crate) use {archetypes::OwnershipTable, lists::EditableLists, relations::members_of};
+pub(crate) use {
+    archetypes::OwnershipTable,
+    lists::EditableLists,
+    relations::{has_lists, members_of},
+};

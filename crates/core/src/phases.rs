@@ -7,6 +7,7 @@ use bevy_ecs::prelude::*;
 use crate::{
     buffer::{Phase, PhaseCommands, Played, Queue},
     events::RoundEvent,
+    pool::spawn_waiting,
     slots::Slots,
     stats::LifecycleStats,
 };
@@ -76,4 +77,5 @@ impl Buffer {
 /// Plays `InstantiateCommands` now, and leaves what it spawns uninitialized.
 pub fn play_instantiate_buffer(world: &mut World) {
     Buffer::install::<InstantiatePhase>(world).play(world);
+    spawn_waiting(world);
 }

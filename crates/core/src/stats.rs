@@ -10,11 +10,13 @@ pub struct LifecycleStats {
     pub births: u64,
     /// Entities that have been through `DestroySystemGroup`.
     pub deaths: u64,
+    /// Entities that a pooled spawn took over, in place of a despawn and a spawn.
+    pub reuses: u64,
     /// Rounds that had something to do.
     pub rounds: u64,
     /// Times that work was left for later because the rounds ran out.
     pub round_limit_hits: u64,
-    /// Phase commands that were dropped, because their target was gone or was a placeholder from
+    /// Phase commands that were dropped, because their target was gone or reused, or was a placeholder from
     /// elsewhere.
     pub dropped_commands: u64,
 }

@@ -94,8 +94,12 @@ ordered_enum! {
         KeepRemains,
         /// Runs the disposers.
         Dispose,
-        /// Plans again if disposers ran, and then despawns, owners first.
-        Remove,
+        /// Tells the listeners who goes. Pooled spawns then take over the killed that fit them.
+        Reuse,
+        /// Despawns the rest, owners first.
+        Despawn,
+        /// Spawns the pooled entities that found none to take over.
+        SpawnPooled,
     }
 }
 

@@ -1,5 +1,3 @@
-use core::sync::atomic::{AtomicU64, Ordering};
-
 use super::{
     playback::Playback,
     writer::{PhaseWriter, Step},
@@ -13,16 +11,11 @@ pub(super) struct Batch {
     pub writers: Vec<PhaseWriter>,
 }
 
-/// A number for a system run that no other has, in any world.
-pub(super) fn next_run() -> u64 {
-    static RUNS: AtomicU64 = AtomicU64::new(0);
-    RUNS.fetch_add(1, Ordering::Relaxed)
-}
-
 impl Batch {
     /// Plays its commands by sort key, then in the order of recording.
     pub fn play(mut self, playback: &mut Playback) {
         let writers = &mut self.writers;
+        playback.recorded_at = writers.first().map_or(0, PhaseWriter::run);
         let mut order = Vec::with_capacity(writers.iter().map(|w| w.segments.len()).sum());
         for (writer, recorded) in (0u32..).zip(&*writers) {
             let segments = (0u32..).zip(&recorded.segments);

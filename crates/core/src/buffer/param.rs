@@ -15,11 +15,11 @@ use bevy_ecs::{
 use bevy_utils::Parallel;
 use crossbeam_channel::Sender;
 
-use super::{
-    Phase, PhaseSender, PhaseWriter, Queue, SortKey,
-    batch::{Batch, next_run},
+use super::{Phase, PhaseSender, PhaseWriter, Queue, SortKey, batch::Batch};
+use crate::{
+    life::next_serial,
+    order::{Place, Probe, ScheduleClock},
 };
-use crate::order::{Place, Probe, ScheduleClock};
 
 /// A system parameter that records into the buffer of phase `P`. It derefs to [`PhaseWriter`].
 ///
@@ -185,7 +185,7 @@ unsafe impl<P: Phase> SystemParam for PhaseCommands<'_, P> {
         }
         Ok(PhaseCommands {
             state,
-            writer: PhaseWriter::new(next_run()),
+            writer: PhaseWriter::new(next_serial()),
             segments: AtomicU32::new(1),
             phase: PhantomData,
         })

@@ -2,6 +2,8 @@ use core::cell::Cell;
 
 use bevy_ecs::prelude::*;
 
+use crate::life::Life;
+
 /// Stands for an entity that a phase buffer has yet to spawn.
 ///
 /// Later commands of the same writer, system run and sort key can use it. Anywhere else the
@@ -13,19 +15,28 @@ pub struct Placeholder {
     pub(super) index: u32,
 }
 
-/// What a command acts on: an [`Entity`] or a [`Placeholder`].
+/// What a command acts on: an [`Entity`], a [`Life`] or a [`Placeholder`].
+///
+/// An `Entity` stands for the life that it has when the command is recorded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target(pub(super) TargetKind);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum TargetKind {
     Entity(Entity),
+    Life(Life),
     Placeholder(Placeholder),
 }
 
 impl From<Entity> for Target {
     fn from(entity: Entity) -> Self {
         Self(TargetKind::Entity(entity))
+    }
+}
+
+impl From<Life> for Target {
+    fn from(life: Life) -> Self {
+        Self(TargetKind::Life(life))
     }
 }
 

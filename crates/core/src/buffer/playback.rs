@@ -3,7 +3,10 @@ use core::panic::AssertUnwindSafe;
 use bevy_ecs::prelude::*;
 
 use super::{Placeholders, Target, placeholder::TargetKind};
-use crate::errors::{assert_same_world, report, report_panic};
+use crate::{
+    errors::{assert_same_world, report, report_panic},
+    life::Pooled,
+};
 
 const WHAT: &str = "a phase command";
 
@@ -26,6 +29,8 @@ pub(crate) struct Playback<'w> {
     pub world: &'w mut World,
     pub(super) placeholders: Placeholders,
     pub(super) played: Played,
+    /// The serial of the system run whose commands are playing.
+    pub(super) recorded_at: u64,
 }
 
 impl<'w> Playback<'w> {
@@ -34,6 +39,7 @@ impl<'w> Playback<'w> {
             world,
             placeholders: Placeholders::new(),
             played: Played::default(),
+            recorded_at: 0,
         }
     }
 
@@ -52,11 +58,17 @@ impl<'w> Playback<'w> {
     /// The entity behind `target`, or `None` if the command must be dropped.
     #[inline]
     pub(super) fn living(&mut self, target: Target) -> Option<Entity> {
-        let entity = match target.0 {
-            TargetKind::Entity(entity) => entity,
-            TargetKind::Placeholder(placeholder) => self.resolve(|ids| ids.get(placeholder))?,
+        let (entity, is_same_life) = match target.0 {
+            TargetKind::Entity(entity) => (
+                entity,
+                !Pooled::was_reused_since(self.world, entity, self.recorded_at),
+            ),
+            TargetKind::Life(life) => (life.entity(), life.is_current(self.world)),
+            TargetKind::Placeholder(placeholder) => {
+                (self.resolve(|ids| ids.get(placeholder))?, true)
+            }
         };
-        let is_alive = self.world.entities().contains_spawned(entity);
+        let is_alive = is_same_life && self.world.entities().contains_spawned(entity);
         self.played.dropped += usize::from(!is_alive);
         is_alive.then_some(entity)
     }

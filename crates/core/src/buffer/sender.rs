@@ -1,9 +1,7 @@
 use crossbeam_channel::Sender;
 
-use super::{
-    PhaseWriter,
-    batch::{Batch, next_run},
-};
+use super::{PhaseWriter, batch::Batch};
+use crate::life::next_serial;
 
 /// Records into a phase buffer from any thread, inside the ECS or not.
 ///
@@ -21,7 +19,7 @@ pub struct WorldGoneError;
 impl PhaseSender {
     /// Sends the commands that `record` writes. They play together, in their order.
     pub fn send(&self, record: impl FnOnce(&mut PhaseWriter)) -> Result<(), WorldGoneError> {
-        let mut writer = PhaseWriter::new(next_run());
+        let mut writer = PhaseWriter::new(next_serial());
         record(&mut writer);
         let batch = Batch {
             schedule_start: u64::MAX,

@@ -12,7 +12,7 @@ use crate::{enableable::Enableable, storage::prefetch};
 ///
 /// A command whose target is gone by then is dropped and counted, and the rest still run.
 pub struct PhaseWriter {
-    /// Tells this system run from every other, for placeholders.
+    /// The serial of this system run, for placeholders, and to tell which lives it knew.
     run: u64,
     /// One vector for each type of command, so that no command needs a box.
     lanes: SyncCell<Vec<(TypeId, Box<dyn Lane>)>>,
@@ -219,7 +219,7 @@ impl PhaseWriter {
         }
     }
 
-    fn record<C: FnOnce(&mut Playback) + Send + 'static>(&mut self, command: C) {
+    pub(crate) fn record<C: FnOnce(&mut Playback) + Send + 'static>(&mut self, command: C) {
         if self.segments.is_empty() {
             self.begin_segment(None, 0);
         }

@@ -151,6 +151,14 @@ impl DestroyPlan {
         taken
     }
 
+    /// Lets `take` clear the bits of entity indices, and drops those entries. The plan must then be
+    /// revised.
+    pub fn give_up<R>(&mut self, take: impl FnOnce(&[DestroyEntry], &mut FixedBitSet) -> R) -> R {
+        let result = take(&self.entries, &mut self.planned);
+        (self.entries).retain(|entry| self.planned.contains(bit(entry.entity)));
+        result
+    }
+
     pub fn survivors(&self) -> impl Iterator<Item = &Survivor> {
         (self.survivors.iter()).filter(|survivor| !self.contains(survivor.entity))
     }

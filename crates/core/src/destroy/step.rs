@@ -16,11 +16,15 @@ use crate::{
     destroy_flag::DestroyEntity,
     events::RoundEvent,
     initialize::Initializer,
+    life::{Pooled, next_serial},
     linger::Remains,
     ownership::is_ghost,
+    pause::{PauseGame, PauseHolder},
     phases::Buffer,
+    pool::{PooledSpawns, reuse_dead, spawn_waiting},
     presence::Copies,
     slots::Slots,
+    stats::LifecycleStats,
     steps::{Activity, DeathStep, UserCode},
     storage::{EntityRow, FlagScan, recycle},
 };
@@ -74,7 +78,7 @@ impl Destroyer {
             initialize: initializer.is_some(),
             destroy: true,
         };
-        let mut worked = false;
+        let mut worked = PooledSpawns::are_waiting(world);
         let mut since_plan = UserCode::DidNotRun;
         let mut lingering = Lingering::default();
         for step in DeathStep::ALL {
@@ -95,7 +99,8 @@ impl Destroyer {
                     }
                     open.destroy = false;
                 }
-                _ if self.plan.entries().is_empty() => break,
+                DeathStep::SpawnPooled => spawn_waiting(world),
+                _ if self.plan.entries().is_empty() => {}
                 DeathStep::DisqualifyWatches | DeathStep::TearDownBehaviors => {
                     since_plan = since_plan.max(Slots::run_death(world, step, self.plan.entries()));
                 }
@@ -117,10 +122,15 @@ impl Destroyer {
                 DeathStep::Dispose => {
                     since_plan = since_plan.max(Disposers::run(world, &self.plan))
                 }
-                DeathStep::Remove => {
+                DeathStep::Reuse => {
                     self.revise_after(world, open, &mut since_plan);
-                    self.remove(world);
+                    self.announce_removal(world);
+                    if PooledSpawns::are_waiting(world) {
+                        self.reuse(world);
+                        self.plan.revise(world, open);
+                    }
                 }
+                DeathStep::Despawn => removal::remove(world, &self.plan),
             }
         }
         self.end_step(world);
@@ -137,7 +147,10 @@ impl Destroyer {
         let has_work = !self.plan.entries().is_empty() || !self.plan.uninitialized().is_empty();
         self.plan.clear();
         self.scan.rewind();
-        has_work || Copies::are_waiting(world) || !self.cleanup.buffer.queue.is_empty()
+        has_work
+            || Copies::are_waiting(world)
+            || PooledSpawns::are_waiting(world)
+            || !self.cleanup.buffer.queue.is_empty()
     }
 
     /// Despawns the marked entities without running either group, and ends every stay.
@@ -148,7 +161,8 @@ impl Destroyer {
         };
         self.make_plan(world, open);
         (self.plan).take_waiting(CleanupStatus::NeverInitialized, |_| {});
-        self.remove(world);
+        self.announce_removal(world);
+        removal::remove(world, &self.plan);
         self.end_step(world);
         Copies::leave_all(world);
         if Copies::are_waiting(world) {
@@ -217,11 +231,40 @@ impl Destroyer {
         }
     }
 
-    fn remove(&mut self, world: &mut World) {
+    fn announce_removal(&self, world: &mut World) {
         if !self.plan.entries().is_empty() {
             Slots::emit(world, RoundEvent::Despawning(self.plan.entries()));
-            removal::remove(world, &self.plan);
         }
+    }
+
+    /// Takes the entities that pools reuse out of the plan, and ends all that named their old lives.
+    fn reuse(&mut self, world: &mut World) {
+        let serial = next_serial();
+        // Now, since a hook of the new life may ask for a death or a pause of its own.
+        DestroyRequests::take_forced(world, &mut self.forced);
+        let holders = (world
+            .get_resource()
+            .into_iter()
+            .flat_map(PauseGame::holders))
+        .filter_map(|(holder, _)| match holder {
+            PauseHolder::Entity(entity) => Some(*entity),
+            PauseHolder::Named(_) => None,
+        })
+        .collect::<Vec<_>>();
+        let reused = (self.plan).give_up(|dead, dying| reuse_dead(world, dead, dying, serial));
+        if reused.is_empty() {
+            return;
+        }
+        let is_reused = |world: &World, entity| Pooled::was_reused_since(world, entity, serial - 1);
+        self.forced
+            .retain(|forced| !is_reused(world, forced.entity));
+        for holder in holders {
+            if is_reused(world, holder) {
+                world.resource_mut::<PauseGame>().release(holder);
+            }
+        }
+        world.get_resource_or_init::<LifecycleStats>().reuses += reused.len() as u64;
+        Slots::emit(world, RoundEvent::Reused(&reused));
     }
 
     /// Keeps only the requests that wait for a later round.

@@ -43,6 +43,11 @@ pub(super) fn lists_of(world: &World, archetype: &Archetype) -> impl Iterator<It
     })
 }
 
+/// Whether the entities of `archetype` can own others.
+pub(crate) fn has_lists(world: &World, archetype: &Archetype) -> bool {
+    lists_of(world, archetype).next().is_some()
+}
+
 /// The entities in one list of `owner`.
 pub(crate) fn members_of(
     world: &World,

@@ -8,6 +8,7 @@ use crate::{
     draft::EntityDraft,
     initialize::{InitializeEntity, Lifecycle},
     ownership::LinkedTo,
+    pool::{ConstructorCheck, Overwrite},
 };
 
 /// Who owns each of the entities to stamp.
@@ -24,6 +25,9 @@ pub(super) trait Stamp: Send + Sync {
     fn stamp(&self, world: &mut World, owners: Owners) -> Vec<Entity>;
     fn register(&self, world: &mut World) -> BundleId;
     fn draft(&self, world: &mut World, draft: &mut EntityDraft);
+    fn type_name(&self) -> &'static str;
+    fn check(&self, check: &mut ConstructorCheck) -> bool;
+    fn overwrite(&self, rows: &mut Overwrite);
 }
 
 impl<B: Bundle<Effect: NoBundleEffect> + Clone> Stamp for B {
@@ -57,6 +61,18 @@ impl<B: Bundle<Effect: NoBundleEffect> + Clone> Stamp for B {
 
     fn draft(&self, world: &mut World, draft: &mut EntityDraft) {
         draft.push(world, self.clone());
+    }
+
+    fn type_name(&self) -> &'static str {
+        core::any::type_name::<B>()
+    }
+
+    fn check(&self, check: &mut ConstructorCheck) -> bool {
+        check.bundle::<B>()
+    }
+
+    fn overwrite(&self, rows: &mut Overwrite) {
+        rows.write((0..rows.len()).map(|_| self.clone()));
     }
 }
 

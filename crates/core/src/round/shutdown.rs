@@ -7,6 +7,7 @@ use crate::{
     destroy::{DestroyRequests, ForcedDestroy},
     destroy_flag::DestroyEntity,
     linger::Remains,
+    pool::PooledSpawns,
     slots::Slots,
     steps::{Activity, RoundKind, RoundStep},
     storage::hidden,
@@ -50,6 +51,7 @@ pub(crate) fn shut_down(runner: &mut Runner, world: &mut World) {
     for buffer in [&runner.buffer, &runner.initializer.buffer, destroy_buffer] {
         buffer.queue.clear();
     }
+    PooledSpawns::clear(world);
     world.remove_resource::<ShuttingDown>();
 }
 

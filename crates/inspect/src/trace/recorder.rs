@@ -183,7 +183,7 @@ impl Recorder {
             }
             RoundEvent::Despawning(doomed) => self.record_deaths(world, doomed),
             RoundEvent::Lingering(dead) => self.record_deaths(world, dead),
-            RoundEvent::Entered(_) | RoundEvent::Left(_) => {}
+            RoundEvent::Entered(_) | RoundEvent::Left(_) | RoundEvent::Reused(_) => {}
             RoundEvent::RoundLimitHit => self.record(TraceEventKind::RoundLimit),
             RoundEvent::PauseChanged => {
                 let pause = world.get_resource::<PauseGame>();

@@ -23,6 +23,8 @@ mod guarantee_11_paired;
 mod misuse;
 mod pause;
 mod playback_order;
+mod pools;
+mod pools_fresh;
 mod prefabs;
 mod priorities;
 mod remains;

@@ -1,0 +1,18 @@
+//! Spawns that take over an entity which has just died, so that Bevy neither despawns nor spawns.
+
+mod bundle;
+mod cells;
+mod layout;
+mod overwrite;
+mod queue;
+mod reactions;
+mod report;
+mod reuse;
+
+pub use report::{PoolObstacle, PoolReport, pool_reports};
+pub(crate) use {
+    layout::{Layout, OptIns, PartLayout},
+    overwrite::Overwrite,
+    queue::{ConstructorCheck, PooledSpawns, Request},
+    reuse::{reuse_dead, spawn_waiting},
+};

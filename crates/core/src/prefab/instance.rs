@@ -1,0 +1,158 @@
+//! Spawns instances of a prefab.
+
+use bevy_ecs::{bundle::NoBundleEffect, prelude::*};
+
+use super::{
+    observed,
+    stamp::Owners,
+    template::{Prefab, PrefabParts, Reference, Template, Tie},
+};
+use crate::{
+    buffer::{PhaseWriter, Placeholder},
+    draft::EntityDraft,
+    initialize::InitializeEntity,
+    ownership::LinkedTo,
+};
+
+impl Prefab {
+    /// Spawns one instance, with `overrides` on its root.
+    pub(crate) fn instantiate<B: Bundle>(&self, world: &mut World, overrides: B) -> Entity {
+        if self.needs_drafts::<B>(world) {
+            return self.spawn_drafted(world, overrides);
+        }
+        let root = self.stamp(world, 1)[0];
+        if let Ok(mut root) = world.get_entity_mut(root) {
+            root.insert(overrides);
+        }
+        root
+    }
+
+    pub(crate) fn instantiate_batch<B: Bundle<Effect: NoBundleEffect>>(
+        &self,
+        world: &mut World,
+        overrides: Vec<B>,
+    ) -> Vec<Entity> {
+        if self.needs_drafts::<B>(world) {
+            let spawn = |overrides| self.spawn_drafted(world, overrides);
+            return overrides.into_iter().map(spawn).collect();
+        }
+        let roots = self.stamp(world, overrides.len());
+        if has_components::<B>(world) {
+            // An observer may have despawned a root, which leaves nothing to override.
+            let _ = world.try_insert_batch(roots.iter().copied().zip(overrides));
+        }
+        roots
+    }
+
+    /// Stamping is faster, but adds references and overrides afterwards. Returns whether a hook or
+    /// an observer could tell.
+    fn needs_drafts<B: Bundle>(&self, world: &mut World) -> bool {
+        let Template { parts, references } = &*self.0;
+        if references.is_empty() && !has_components::<B>(world) {
+            return false;
+        }
+        let is_observed = |bundle, world: &World| observed::is_observed(world, bundle);
+        is_observed(world.register_bundle::<B>().id(), world)
+            || observed::are_own_components_observed(world)
+            || (parts.iter()).any(|part| is_observed(part.bundle.register(world), world))
+            || (references.iter()).any(|each| is_observed(each.build.register(world), world))
+    }
+
+    fn spawn_drafted(&self, world: &mut World, overrides: impl Bundle) -> Entity {
+        let count = self.entity_count();
+        let entities: Vec<_> = world.spawn_batch(core::iter::repeat_n((), count)).collect();
+        let mut drafts: Vec<_> = entities.iter().map(|_| EntityDraft::default()).collect();
+        draft_instance(self, world, &entities, &mut drafts);
+        drafts[0].push_with_effect(world, overrides);
+        for ((part, draft), &entity) in self.0.parts.iter().zip(&mut drafts).zip(&entities) {
+            let is_gone =
+                |(owner, _): (usize, Tie)| !world.entities().contains_spawned(entities[owner]);
+            if part.owner.is_some_and(is_gone) {
+                // An observer has despawned its owner, which would have taken it along.
+                let _ = world.try_despawn(entity);
+            }
+            draft.insert(world, entity);
+        }
+        entities[0]
+    }
+
+    /// Spawns each part for all instances at once, and returns the roots.
+    fn stamp(&self, world: &mut World, instances: usize) -> Vec<Entity> {
+        let mut columns: Vec<Vec<Entity>> = Vec::with_capacity(self.0.parts.len());
+        for part in &self.0.parts {
+            let owners = match part.owner {
+                None => Owners::None(instances),
+                Some((owner, Tie::Child)) => Owners::Parents(&columns[owner]),
+                Some((owner, Tie::Linked)) => Owners::Linked(&columns[owner]),
+            };
+            columns.push(part.bundle.stamp(world, owners));
+        }
+        if !self.0.references.is_empty() {
+            let mut entities = Vec::with_capacity(columns.len());
+            for instance in 0..instances {
+                entities.clear();
+                entities.extend(columns.iter().map(|column| column[instance]));
+                for reference in &self.0.references {
+                    let parts = reference.parts(&entities);
+                    (reference.build).insert(world, entities[reference.part], &parts);
+                }
+            }
+        }
+        columns.swap_remove(0)
+    }
+}
+
+impl Reference {
+    fn parts<'a>(&self, instance: &'a [Entity]) -> PrefabParts<'a> {
+        let entities = &instance[self.scope.clone()];
+        PrefabParts { entities }
+    }
+}
+
+fn has_components<B: Bundle>(world: &mut World) -> bool {
+    let bundle = world.register_bundle::<B>();
+    !bundle.explicit_components().is_empty()
+}
+
+/// Fills one draft for each part of an instance whose ids are `entities`, the root first.
+pub fn draft_instance(
+    prefab: &Prefab,
+    world: &mut World,
+    entities: &[Entity],
+    drafts: &mut [EntityDraft],
+) {
+    for (part, draft) in prefab.0.parts.iter().zip(&mut *drafts) {
+        part.bundle.draft(world, draft);
+        draft.push(world, InitializeEntity::default());
+        match part.owner {
+            Some((owner, Tie::Child)) => draft.push(world, ChildOf(entities[owner])),
+            Some((owner, Tie::Linked)) => draft.push(world, LinkedTo(entities[owner])),
+            None => {}
+        }
+    }
+    for reference in &prefab.0.references {
+        let parts = reference.parts(entities);
+        (reference.build).draft(world, &mut drafts[reference.part], &parts);
+    }
+}
+
+impl PhaseWriter {
+    /// Spawns an instance of `prefab`. `overrides` adds to or replaces its root's components.
+    pub fn instantiate(&mut self, prefab: &Prefab, overrides: impl Bundle) -> Placeholder {
+        let prefab = prefab.clone();
+        self.record_spawn(move |playback| Some(prefab.instantiate(playback.world, overrides)))
+    }
+
+    /// Spawns an instance for each of `overrides`. This is the fastest way to spawn many.
+    pub fn instantiate_batch<B: Bundle<Effect: NoBundleEffect>>(
+        &mut self,
+        prefab: &Prefab,
+        overrides: impl IntoIterator<Item = B>,
+    ) {
+        let overrides: Vec<B> = overrides.into_iter().collect();
+        if !overrides.is_empty() {
+            let prefab = prefab.clone();
+            self.queue(move |world: &mut World| drop(prefab.instantiate_batch(world, overrides)));
+        }
+    }
+}

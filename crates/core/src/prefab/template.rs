@@ -1,0 +1,195 @@
+//! What a prefab holds, and how one is built.
+
+use std::sync::Arc;
+
+use bevy_ecs::{
+    bundle::{BundleId, NoBundleEffect},
+    prelude::*,
+};
+
+use super::stamp::Stamp;
+use crate::draft::EntityDraft;
+
+/// A template of entities: a root, with children and linked parts.
+///
+/// A prefab is a value and lives outside the world, so gameplay never sees it. Keep it in a
+/// resource or a component; cloning is cheap. Every entity of an instance comes out with
+/// `InitializeEntity` enabled, and holds clones of the template's components, so handles to
+/// shared resources stay shared. Hooks and observers see each entity once, with its overrides, its
+/// references and its owner.
+#[derive(Clone)]
+pub struct Prefab(pub(super) Arc<Template>);
+
+#[derive(Clone)]
+pub(super) struct Template {
+    /// Owners come before what they own.
+    pub parts: Vec<Part>,
+    pub references: Vec<Reference>,
+}
+
+#[derive(Clone)]
+pub(super) struct Part {
+    pub bundle: Arc<dyn Stamp>,
+    pub owner: Option<(usize, Tie)>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Tie {
+    Child,
+    Linked,
+}
+
+/// What `Prefab::insert_with` was given.
+pub(super) trait BuildReference: Send + Sync {
+    fn register(&self, world: &mut World) -> BundleId;
+    fn insert(&self, world: &mut World, entity: Entity, parts: &PrefabParts);
+    fn draft(&self, world: &mut World, draft: &mut EntityDraft, parts: &PrefabParts);
+}
+
+impl<B: Bundle, F: Fn(&PrefabParts) -> B + Send + Sync> BuildReference for F {
+    fn register(&self, world: &mut World) -> BundleId {
+        world.register_bundle::<B>().id()
+    }
+
+    fn insert(&self, world: &mut World, entity: Entity, parts: &PrefabParts) {
+        if let Ok(mut entity) = world.get_entity_mut(entity) {
+            entity.insert(self(parts));
+        }
+    }
+
+    fn draft(&self, world: &mut World, draft: &mut EntityDraft, parts: &PrefabParts) {
+        draft.push_with_effect(world, self(parts));
+    }
+}
+
+/// Components that name other parts, and so are built for each instance.
+#[derive(Clone)]
+pub(super) struct Reference {
+    pub part: usize,
+    /// The parts of the prefab that it was written for, which may since have been nested.
+    pub scope: core::ops::Range<usize>,
+    pub build: Arc<dyn BuildReference>,
+}
+
+/// Names one entity of a [`Prefab`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PrefabPart(pub(super) usize);
+
+impl PrefabPart {
+    /// The prefab's root.
+    pub const ROOT: Self = Self(0);
+}
+
+/// The entities of one instance of a [`Prefab`].
+#[derive(Debug)]
+pub struct PrefabParts<'a> {
+    pub(super) entities: &'a [Entity],
+}
+
+impl PrefabParts<'_> {
+    /// The entity that `part` became.
+    ///
+    /// # Panics
+    ///
+    /// If the prefab has no such part.
+    pub fn get(&self, part: PrefabPart) -> Entity {
+        *self.entities.get(part.0).expect(FOREIGN_PART)
+    }
+}
+
+const FOREIGN_PART: &str = "this `PrefabPart` is from another prefab. Use one that this prefab's `add_child` or \
+     `add_linked` returned";
+
+impl Prefab {
+    /// A prefab of one entity.
+    pub fn new(bundle: impl Bundle<Effect: NoBundleEffect> + Clone) -> Self {
+        let root = Part {
+            bundle: Arc::new(bundle),
+            owner: None,
+        };
+        Self(Arc::new(Template {
+            parts: vec![root],
+            references: Vec::new(),
+        }))
+    }
+
+    /// How many entities one instance has.
+    pub fn entity_count(&self) -> usize {
+        self.0.parts.len()
+    }
+
+    /// Adds `child` under the root, and returns the name of its root here.
+    pub fn add_child(&mut self, child: Prefab) -> PrefabPart {
+        self.add(&child, Tie::Child)
+    }
+
+    /// Adds `member`, `LinkedTo` the root, and returns the name of its root here.
+    pub fn add_linked(&mut self, member: Prefab) -> PrefabPart {
+        self.add(&member, Tie::Linked)
+    }
+
+    /// [`Self::add_child`], for a chain of calls.
+    #[must_use]
+    pub fn with_child(mut self, child: Prefab) -> Self {
+        self.add_child(child);
+        self
+    }
+
+    /// [`Self::add_linked`], for a chain of calls.
+    #[must_use]
+    pub fn with_linked(mut self, member: Prefab) -> Self {
+        self.add_linked(member);
+        self
+    }
+
+    /// Gives `part` components that name other parts. In each instance they name its own:
+    /// `ship.insert_with(PrefabPart::ROOT, move |parts| MainGun(parts.get(gun)))`.
+    ///
+    /// # Panics
+    ///
+    /// If the prefab has no such part.
+    pub fn insert_with<B: Bundle>(
+        &mut self,
+        part: PrefabPart,
+        build: impl Fn(&PrefabParts) -> B + Send + Sync + 'static,
+    ) -> &mut Self {
+        let template = Arc::make_mut(&mut self.0);
+        assert!(part.0 < template.parts.len(), "{FOREIGN_PART}");
+        template.references.push(Reference {
+            part: part.0,
+            scope: 0..template.parts.len(),
+            build: Arc::new(build),
+        });
+        self
+    }
+
+    fn add(&mut self, other: &Prefab, tie: Tie) -> PrefabPart {
+        let template = Arc::make_mut(&mut self.0);
+        let offset = template.parts.len();
+        template.parts.extend(other.0.parts.iter().map(|part| {
+            Part {
+                bundle: part.bundle.clone(),
+                owner: Some(
+                    part.owner
+                        .map_or((0, tie), |(owner, tie)| (owner + offset, tie)),
+                ),
+            }
+        }));
+        template
+            .references
+            .extend(other.0.references.iter().map(|reference| Reference {
+                part: reference.part + offset,
+                scope: reference.scope.start + offset..reference.scope.end + offset,
+                build: reference.build.clone(),
+            }));
+        PrefabPart(offset)
+    }
+}
+
+impl core::fmt::Debug for Prefab {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_struct("Prefab")
+            .field("parts", &self.0.parts.len())
+            .finish_non_exhaustive()
+    }
+}
