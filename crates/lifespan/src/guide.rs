@@ -15,6 +15,9 @@ pub mod buffers {}
 #[doc = include_str!("../docs/gameplay.md")]
 pub mod gameplay {}
 
+#[doc = include_str!("../docs/pools.md")]
+pub mod pools {}
+
 #[doc = include_str!("../docs/behaviors.md")]
 pub mod behaviors {}
 
