@@ -4,6 +4,7 @@ mod allocator;
 mod growth;
 mod loads;
 mod memory;
+mod pairs;
 mod recorder;
 mod scaling;
 mod threads;
@@ -35,6 +36,7 @@ enum Part {
     Memory,
     Threads,
     Recorder,
+    Pairs,
     Scaling,
     Loads,
     Growth,
@@ -58,6 +60,7 @@ fn run(options: &Options) -> Result<(), Box<dyn Error>> {
                 Part::Memory => memory::budgets(),
                 Part::Threads => vec![threads::budget()?],
                 Part::Recorder => recorder::budgets()?,
+                Part::Pairs => vec![pairs::budget()?],
                 Part::Scaling => scaling::budgets(),
                 Part::Growth => growth::budgets(),
                 Part::Loads => loads::budgets()?,

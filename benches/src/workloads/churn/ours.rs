@@ -38,3 +38,22 @@ fn initialize<const N: u32>(mut new: Initializing<&mut Health>) {
 fn clean_up<const N: u32>(dying: Destroying<&Health>, mut tally: ResMut<Tally>) {
     tally.0 += dying.iter().map(|h| u64::from(h.0 + N)).sum::<u64>();
 }
+
+/// The whole subject, with `Entering` and `Leaving` in its sixteen systems.
+pub fn paired_app() -> App {
+    let mut app = lifecycle_app();
+    app.init_resource::<Tally>()
+        .add_systems(InitializeSystemGroup, eight!(enter))
+        .add_systems(DestroySystemGroup, eight!(leave))
+        .add_plugins(DestroyTimer::<Fuse>::default())
+        .add_systems(PreUpdate, spawn);
+    app
+}
+
+fn enter<const N: u32>(mut new: Entering<&mut Health>) {
+    new.iter_mut().for_each(|mut health| health.0 += N);
+}
+
+fn leave<const N: u32>(gone: Leaving<Health>, mut tally: ResMut<Tally>) {
+    tally.0 += gone.iter().map(|(_, h)| u64::from(h.0 + N)).sum::<u64>();
+}
