@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 
 use bevy_ecs::prelude::*;
+use bevy_lifespan_core::{InitializeEntity, InitializeSubSceneEntity, internal::EntityDraft};
 use bevy_reflect::Reflect;
 
 use crate::{
     error::LoadError,
+    level::{Levels, Persistent},
     membership::{InSubScene, Memberships},
 };
 
@@ -39,7 +41,7 @@ pub(crate) trait Spawner: Send + Sync {
 
 /// One section on its way into the world.
 pub(crate) struct Entry<'a> {
-    pub membership: InSubScene,
+    pub place: Place,
     /// Filled by section 0, and read by the others.
     pub anchors: &'a mut Anchors,
     pub spawned: Vec<Entity>,
@@ -48,13 +50,42 @@ pub(crate) struct Entry<'a> {
 impl Entry<'_> {
     /// Spawns the members without their components, so that they can name one another.
     pub fn reserve(&mut self, world: &mut World, entities: usize) -> Vec<Entity> {
-        world
-            .resource_mut::<Memberships>()
-            .expect(self.membership, entities);
-        let members = core::iter::repeat_n(self.membership, entities);
+        (world.resource_mut::<Memberships>()).expect(self.place.membership, entities);
+        let members = core::iter::repeat_n((), entities);
         let members: Vec<_> = world.spawn_batch(members).collect();
         self.spawned.extend(&members);
         members
+    }
+}
+
+/// Where the entities of a section go.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    pub membership: InSubScene,
+    pub is_level: bool,
+}
+
+impl Place {
+    /// Adds what makes an entity a member, so that its hooks see that too.
+    pub fn complete(self, world: &mut World, draft: &mut EntityDraft) {
+        if draft.get::<InSubScene>().is_none() {
+            draft.push(world, self.membership);
+        }
+        let has_other_flag = draft.adds::<InitializeEntity>(world);
+        if has_other_flag {
+            draft.push(world, InitializeEntity::DISABLED);
+        }
+        if has_other_flag || draft.adds::<InitializeSubSceneEntity>(world) {
+            draft.push(world, InitializeSubSceneEntity::default());
+        }
+        if !draft.adds::<ChildOf>(world) {
+            if draft.adds::<Persistent>(world) {
+                let root = Levels::ensure_root(world);
+                draft.push(world, ChildOf(root));
+            } else if self.is_level {
+                draft.push(world, ChildOf(self.membership.subscene));
+            }
+        }
     }
 }
 

@@ -47,10 +47,14 @@ pub enum LoadErrorKind {
     WrongFormat,
     /// The load needs a feature, a plugin or a named source that the app lacks.
     NotSetUp,
-    /// The source's own code returned an error or panicked.
+    /// The source's own code returned an error or panicked, or a hook or observer panicked while
+    /// its entities entered.
     Source,
     /// A migration of an older save returned an error or panicked.
     Migration,
+    /// Nothing was wrong with the source. A newer request, a restore or shutdown has overtaken the
+    /// request, or there was nothing to reload.
+    Cancelled,
 }
 
 /// The failures that leave no entity to carry them, until the next request of their kind.
@@ -71,6 +75,12 @@ impl LoadError {
             kind,
             cause: cause.to_string().trim_end().to_owned(),
         }
+    }
+
+    #[cfg(not(feature = "bevy_world_serialization"))]
+    pub(crate) fn needs_feature(feature: &str) -> Self {
+        let cause = format!("this needs the `{feature}` feature of `bevy_lifespan`");
+        Self::new(LoadErrorKind::NotSetUp, cause)
     }
 
     /// Names the file, unless the fault is in another that is named already.

@@ -12,7 +12,7 @@ pub struct SubSceneReady {
     pub entity: Entity,
 }
 
-/// A load, a reload or a level swap has failed, and has changed nothing.
+/// A load, a reload or a level swap has failed, and none of the new content is in the world.
 #[derive(EntityEvent, Clone, Debug)]
 #[non_exhaustive]
 pub struct SubSceneFailed {
@@ -23,6 +23,9 @@ pub struct SubSceneFailed {
 }
 
 /// A subscene is in another [`SubSceneState`]. Progress alone does not count.
+///
+/// `Unloaded` ends an unload, and a load that the game has switched off. It comes even if the
+/// subscene's entity is gone by then.
 #[derive(EntityEvent, Clone, Debug)]
 #[non_exhaustive]
 pub struct SubSceneChanged {
@@ -45,7 +48,8 @@ pub struct Restored {
     pub skipped: Vec<String>,
 }
 
-/// A save could not be restored, and the world is as it was.
+/// A save could not be restored, and the world is as it was. The exception is a hook or observer
+/// that panics while the save enters: then the old entities are gone, and no saved one stays.
 #[derive(Event, Clone, Debug)]
 #[non_exhaustive]
 pub struct RestoreFailed {

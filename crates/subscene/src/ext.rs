@@ -5,29 +5,25 @@ use bevy_ecs::prelude::*;
 
 use crate::{
     level::Levels,
-    load::Loader,
+    load, request,
+    sealed::Sealed,
     source::{NamedSources, SceneSource},
     subscene::SubScene,
 };
-
-pub(crate) mod sealed {
-    pub trait Sealed {}
-    impl Sealed for bevy_app::App {}
-    impl Sealed for bevy_ecs::world::World {}
-    impl Sealed for bevy_ecs::system::Commands<'_, '_> {}
-}
 
 /// Requests to the subscene loader, from a [`World`] or from [`Commands`].
 ///
 /// Each reads and checks the new content first. Only then do the old entities go through the
 /// destroy group, and the new ones start to enter in the same frame. A failure keeps the old.
-pub trait SubSceneExt: sealed::Sealed {
-    /// Replaces the active level, or loads the first. A request that still waits is dropped.
+pub trait SubSceneExt: Sealed {
+    /// Replaces the active level, or loads the first. A swap that still waits fails, with
+    /// `LoadErrorKind::Cancelled`.
     ///
     /// A failure triggers `SubSceneFailed`, and then the new level's entity is despawned.
     fn swap_level(&mut self, level: impl Into<SubScene>);
 
-    /// Reads a loaded subscene's source again, and replaces its members.
+    /// Reads a loaded subscene's source again, and replaces its members. It ends in
+    /// `SubSceneReady` or `SubSceneFailed`.
     fn reload_subscene(&mut self, subscene: Entity);
 
     /// Replaces the game with one that `save_game` saved. It ends in `Restored` or `RestoreFailed`.
@@ -52,24 +48,24 @@ fn assert_set_up(world: &World) {
 impl SubSceneExt for World {
     fn swap_level(&mut self, level: impl Into<SubScene>) {
         assert_set_up(self);
-        Levels::request(self, level.into());
+        load::request_swap(self, level.into());
     }
 
     fn reload_subscene(&mut self, subscene: Entity) {
         assert_set_up(self);
-        Loader::request_reload(self, subscene);
+        request::reload(self, subscene);
     }
 
     #[cfg(feature = "bevy_world_serialization")]
     fn restore_game(&mut self, save: impl Into<SceneSource>) {
         assert_set_up(self);
-        crate::save::Restores::request(self, None, save.into());
+        load::request_restore(self, None, save.into());
     }
 
     #[cfg(feature = "bevy_world_serialization")]
     fn restore_subscene(&mut self, subscene: Entity, save: impl Into<SceneSource>) {
         assert_set_up(self);
-        crate::save::Restores::request(self, Some(subscene), save.into());
+        load::request_restore(self, Some(subscene), save.into());
     }
 }
 
@@ -97,7 +93,7 @@ impl SubSceneExt for Commands<'_, '_> {
 }
 
 /// Sets subscenes up from an [`App`].
-pub trait SubSceneAppExt: sealed::Sealed {
+pub trait SubSceneAppExt: Sealed {
     /// Registers `source` for `SceneSource::named`, in place of any with that name.
     fn add_scene_source(&mut self, name: impl Into<String>, source: SceneSource) -> &mut Self;
 

@@ -15,7 +15,7 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
     content::Anchors,
-    level::{Level, Persistent},
+    level::{InLevel, Level, Persistent},
     membership::{InSubScene, SceneSection},
     sections::SubSceneSections,
     set::SubSceneSet,
@@ -89,7 +89,33 @@ pub struct ModelNode {
 /// Whether a save that holds this type can still be one of version 1.
 #[cfg(feature = "bevy_world_serialization")]
 pub(crate) fn is_in_format_1(ty: core::any::TypeId) -> bool {
-    ty != core::any::TypeId::of::<ModelNode>()
+    use core::any::TypeId;
+    ![
+        TypeId::of::<ModelNode>(),
+        TypeId::of::<SubSceneRequests>(),
+        TypeId::of::<InLevel>(),
+    ]
+    .contains(&ty)
+}
+
+/// What a subscene has been asked for and has not finished. It is a component only in saves, and
+/// only in those that were made during a swap or a reload.
+#[derive(Component, Reflect, Clone, Debug, Default, PartialEq)]
+#[reflect(Component, Clone, Debug, Default)]
+#[type_path = "bevy_lifespan"]
+pub(crate) struct SubSceneRequests {
+    pub level: LevelPlace,
+    pub reloads: bool,
+}
+
+/// Which side of a swap a level is on.
+#[derive(Reflect, Clone, Copy, Debug, Default, PartialEq)]
+#[type_path = "bevy_lifespan"]
+pub(crate) enum LevelPlace {
+    #[default]
+    Active,
+    Incoming,
+    Outgoing,
 }
 
 /// Keeps an entity, and what it owns, out of saves. A restore leaves it in place, unless it goes
@@ -125,8 +151,9 @@ pub fn register_file_types(registry: &mut TypeRegistry) {
         SubSceneSections,
         SubSceneSet
     );
-    register!(InSubScene, SceneSection, Level, Persistent, NotSaved);
-    register!(SaveHeader, SubSceneMemory, ModelNode);
+    register!(InSubScene, SceneSection, NotSaved);
+    register!(Level, InLevel, Persistent);
+    register!(SaveHeader, SubSceneMemory, SubSceneRequests, ModelNode);
     // Bevy gives ranges no written form, and a camera's viewport has one.
     macro_rules! register_ranges {
         ($($number:ty),*) => { $(

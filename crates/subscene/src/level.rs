@@ -4,17 +4,13 @@ use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use bevy_lifespan_core::internal::including_hidden;
 use bevy_reflect::{Reflect, std_traits::ReflectDefault};
 
-use crate::{
-    error::LastFailures,
-    membership::InSubScene,
-    subscene::{LoadSubScene, SubScene},
-};
+use crate::membership::InSubScene;
 
 /// The scene root, and the level under it.
 #[derive(Resource, Debug)]
 pub struct Levels {
     root: Entity,
-    pub(crate) active: Option<Entity>,
+    active: Option<Entity>,
     pub(crate) incoming: Option<Entity>,
 }
 
@@ -49,28 +45,17 @@ impl Levels {
         root
     }
 
-    /// Spawns the next level, in place of one that still waits.
-    pub(crate) fn request(world: &mut World, level: SubScene) -> Entity {
-        Self::cancel_incoming(world);
-        world.resource_mut::<LastFailures>().swap = None;
-        let level = world.spawn((level, LoadSubScene::ENABLED, Level)).id();
-        world.resource_mut::<Self>().incoming = Some(level);
-        level
-    }
-
-    pub(crate) fn cancel_incoming(world: &mut World) {
-        Self::ensure_root(world);
-        if let Some(waiting) = world.resource_mut::<Self>().incoming.take() {
-            let _ = world.try_despawn(waiting);
-        }
-    }
-
     /// Makes `level` the active one, and returns the one that was.
-    pub(crate) fn activate(world: &mut World, level: Entity) -> Option<Entity> {
-        let root = Self::ensure_root(world);
+    pub(crate) fn set_active(world: &mut World, level: Entity) -> Option<Entity> {
+        Self::ensure_root(world);
         let mut levels = world.resource_mut::<Self>();
         levels.incoming.take_if(|incoming| *incoming == level);
-        let old = levels.active.replace(level);
+        levels.active.replace(level)
+    }
+
+    /// Puts the new active level under the root, and the entities that wait for a level into it.
+    pub(crate) fn attach(world: &mut World, level: Entity) {
+        let root = Self::ensure_root(world);
         if let Ok(mut level) = world.get_entity_mut(level) {
             let level = level.insert_if_new(propagation()).id();
             world.entity_mut(root).insert_children(0, &[level]);
@@ -79,7 +64,6 @@ impl Levels {
         for entity in waiting.iter(world).collect::<Vec<_>>() {
             place_in_level(world, entity);
         }
-        old
     }
 }
 
@@ -113,8 +97,10 @@ fn forget_level(mut world: DeferredWorld, context: HookContext) {
 /// the level. While there is no level, it waits for the first.
 ///
 /// The component is removed once that is done.
-#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Component, Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[component(on_add = queue_for_level)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_lifespan"]
 pub struct InLevel;
 
 fn queue_for_level(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {

@@ -6,19 +6,29 @@ mod content;
 mod error;
 mod events;
 mod ext;
+mod fetch;
 #[cfg(feature = "bevy_world_serialization")]
 mod file;
 mod format;
+mod job;
 mod level;
 mod load;
+mod lookup;
 mod membership;
 mod plugin;
+mod record;
+mod remains;
+mod request;
 #[cfg(feature = "bevy_world_serialization")]
 mod save;
+mod sealed;
 mod sections;
 mod set;
 mod settings;
+#[cfg(feature = "bevy_world_serialization")]
+mod snapshot;
 mod source;
+mod stage;
 mod subscene;
 
 pub use api::*;
@@ -36,7 +46,7 @@ pub mod api {
         ext::{SubSceneAppExt, SubSceneExt},
         format::{ModelNode, NotSaved},
         level::{InLevel, Level, Levels, Persistent},
-        membership::{InSubScene, SceneSection},
+        membership::{EndsWithSubScene, InSubScene, SceneSection},
         plugin::{SubScenePlugin, SubSceneSystems},
         sections::SubSceneSections,
         set::SubSceneSet,
@@ -63,6 +73,6 @@ pub mod internal {
     pub use crate::{
         error::LastFailures,
         format::register_file_types,
-        load::{LoadGate, is_ready, open_records},
+        load::{LoadGate, Stall, WaitsFor, is_ready, stalled_requests},
     };
 }

@@ -8,6 +8,7 @@ use bevy_ecs::{
     prelude::*,
     world::DeferredWorld,
 };
+use bevy_lifespan_core::internal::{DespawnFailed, catch_and_report};
 use bevy_platform::collections::hash_map::Entry;
 use bevy_reflect::Reflect;
 
@@ -53,10 +54,18 @@ impl InSubScene {
 #[type_path = "bevy_lifespan"]
 pub struct SceneSection(pub u32);
 
+/// Has a client's `Ghost` go with its subscene, through the destroy group, as any member does.
+///
+/// Without it, a ghost only leaves a subscene that unloads. It is for a member that the client has
+/// loaded itself, and that the server has then claimed: the next load would make a second one.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[component(clone_behavior = Ignore)]
+pub struct EndsWithSubScene;
+
 /// The members by subscene and section, so that an unload never searches the world.
 #[derive(Resource, Default)]
 pub(crate) struct Memberships {
-    rolls: EntityHashMap<BTreeMap<u32, Roll>>,
+    lists: EntityHashMap<BTreeMap<u32, MemberList>>,
     /// Subscenes that need a look, for a reason that change detection does not show.
     pub noticed: Vec<Entity>,
 }
@@ -64,7 +73,7 @@ pub(crate) struct Memberships {
 /// Those who have joined one section, in that order. It may still list some who have left, and
 /// list some twice: a hook on each despawn would cost more than all the rest of an unload.
 #[derive(Default)]
-struct Roll {
+struct MemberList {
     joined: Vec<Entity>,
     len_after_tidying: usize,
 }
@@ -76,42 +85,43 @@ impl Memberships {
         }
     }
 
+    fn lists_of(world: &World, subscene: Entity) -> Option<&BTreeMap<u32, MemberList>> {
+        world.get_resource::<Self>()?.lists.get(&subscene)
+    }
+
     /// The sections that may have members, in order.
-    pub fn sections(&self, subscene: Entity) -> impl DoubleEndedIterator<Item = u32> {
-        let rolls = self.rolls.get(&subscene);
-        rolls.into_iter().flat_map(|rolls| rolls.keys().copied())
+    pub fn sections(world: &World, subscene: Entity) -> impl DoubleEndedIterator<Item = u32> {
+        let lists = Self::lists_of(world, subscene);
+        lists.into_iter().flat_map(|lists| lists.keys().copied())
     }
 
     /// The members of all sections, the highest section first. One may come twice.
     pub fn all_members(world: &World, subscene: Entity) -> impl Iterator<Item = Entity> {
-        let rolls = world
-            .get_resource::<Self>()
-            .and_then(|all| all.rolls.get(&subscene));
-        rolls
-            .into_iter()
-            .flatten()
-            .rev()
-            .flat_map(move |(&section, roll)| {
-                let is_member = is_member(world, InSubScene { subscene, section });
-                roll.joined.iter().copied().filter(is_member)
-            })
+        let lists = Self::lists_of(world, subscene).into_iter().flatten();
+        lists.rev().flat_map(move |(&section, list)| {
+            let is_member = is_member(world, InSubScene { subscene, section });
+            list.joined.iter().copied().filter(is_member)
+        })
     }
 
     /// Appends the members of one section, and forgets the section if it has none.
-    pub fn call_roll(world: &mut World, of: InSubScene, members: &mut Vec<Entity>) {
+    pub fn collect(world: &mut World, of: InSubScene, members: &mut Vec<Entity>) {
         let before = members.len();
-        let rolls = world.resource::<Self>().rolls.get(&of.subscene);
-        let joined = rolls
-            .and_then(|rolls| rolls.get(&of.section))
-            .map_or(&[][..], |r| &r.joined);
+        let list = Self::lists_of(world, of.subscene).and_then(|lists| lists.get(&of.section));
+        let joined = list.map_or(&[][..], |list| &list.joined);
         members.extend(joined.iter().copied().filter(is_member(world, of)));
-        if members.len() == before
-            && let Entry::Occupied(mut rolls) =
-                world.resource_mut::<Self>().rolls.entry(of.subscene)
-        {
-            rolls.get_mut().remove(&of.section);
-            if rolls.get().is_empty() {
-                rolls.remove();
+        if members.len() == before {
+            Self::forget(world, of);
+        }
+    }
+
+    /// Counts a section as empty, whoever still names it.
+    pub fn forget(world: &mut World, of: InSubScene) {
+        let all = world.get_resource_or_init::<Self>().into_inner();
+        if let Entry::Occupied(mut lists) = all.lists.entry(of.subscene) {
+            lists.get_mut().remove(&of.section);
+            if lists.get().is_empty() {
+                lists.remove();
             }
         }
     }
@@ -119,27 +129,35 @@ impl Memberships {
     /// Spares a section that is about to get `members` at once from being tidied on the way.
     pub fn expect(&mut self, of: InSubScene, members: usize) {
         if members > 0 {
-            let roll = self.roll(of);
-            roll.joined.reserve(members);
-            roll.len_after_tidying += members;
+            let list = self.list(of);
+            list.joined.reserve(members);
+            list.len_after_tidying += members;
         }
     }
 
-    pub fn len(&self) -> usize {
-        self.rolls.len()
-    }
-
-    fn roll(&mut self, of: InSubScene) -> &mut Roll {
-        self.rolls
-            .entry(of.subscene)
-            .or_default()
-            .entry(of.section)
-            .or_default()
+    fn list(&mut self, of: InSubScene) -> &mut MemberList {
+        let lists = self.lists.entry(of.subscene).or_default();
+        lists.entry(of.section).or_default()
     }
 }
 
+/// An entity that could not be despawned is no member, or its subscene would never be empty.
 fn is_member(world: &World, of: InSubScene) -> impl Fn(&Entity) -> bool {
-    move |&entity| world.entities().contains_spawned(entity) && world.get(entity) == Some(&of)
+    let stuck = world.component_id::<DespawnFailed>();
+    move |&entity| {
+        world.entities().contains_spawned(entity)
+            && world.get(entity) == Some(&of)
+            && stuck.is_none_or(|stuck| !world.entity(entity).contains_id(stuck))
+    }
+}
+
+/// Takes `member` out of its subscene.
+pub(crate) fn leave(world: &mut World, member: Entity) {
+    catch_and_report(world, "an observer of a membership", |world| {
+        if let Ok(mut member) = world.get_entity_mut(member) {
+            member.remove::<InSubScene>();
+        }
+    });
 }
 
 /// The subscene that `entity` is a member of, then the one that this is in, and so on. Users can
@@ -154,17 +172,17 @@ fn join(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     let Some((of, mut memberships)) = of.zip(world.get_resource_mut::<Memberships>()) else {
         return;
     };
-    let roll = memberships.roll(of);
-    roll.joined.push(entity);
-    if roll.joined.len() == 1 {
+    let list = memberships.list(of);
+    list.joined.push(entity);
+    if list.joined.len() == 1 {
         memberships.noticed.push(of.subscene);
-    } else if roll.joined.len() > 2 * roll.len_after_tidying + 32 {
-        let mut joined = core::mem::take(&mut roll.joined);
+    } else if list.joined.len() > 2 * list.len_after_tidying + 32 {
+        let mut joined = core::mem::take(&mut list.joined);
         let mut seen = EntityHashSet::with_capacity(joined.len());
         let is_member = is_member(&world, of);
         joined.retain(move |entity| is_member(entity) && seen.insert(*entity));
         let len_after_tidying = joined.len();
-        *world.resource_mut::<Memberships>().roll(of) = Roll {
+        *world.resource_mut::<Memberships>().list(of) = MemberList {
             joined,
             len_after_tidying,
         };

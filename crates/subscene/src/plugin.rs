@@ -4,12 +4,17 @@ use bevy_app::{App, Plugin};
 use bevy_ecs::prelude::*;
 use bevy_lifespan_core::{
     SceneSystemGroup,
-    internal::{Activity, RoundKind, RoundStep, Slots},
+    internal::{DeathStep, Slots},
 };
 
 use crate::{
-    error::LastFailures, format::register_file_types, level::Levels, load::Loader,
-    membership::Memberships, set, settings::SubSceneSettings,
+    error::LastFailures,
+    format::register_file_types,
+    level::Levels,
+    load::{Loader, enter_scene},
+    membership::Memberships,
+    remains, set,
+    settings::SubSceneSettings,
 };
 
 /// Subscenes, levels and saves. It is part of `LifecyclePlugins`.
@@ -32,20 +37,11 @@ impl Plugin for SubScenePlugin {
         world.init_resource::<LastFailures>();
         Levels::ensure_root(world);
         Loader::install(world);
-
-        Slots::fill_round(world, RoundStep::AnnounceReady, |world, _| {
-            Activity::worked_if(announce_ready(world))
-        });
-        Slots::fill_round(world, RoundStep::AdvanceLoads, |world, kind| {
-            Activity::worked_if(update(world, kind))
-        });
-        Slots::fill_round(world, RoundStep::FinishUnloads, |world, _| {
-            Activity::worked_if(finish_unloads(world))
-        });
+        Slots::fill_death(world, DeathStep::PlaceRemains, remains::place);
 
         app.add_systems(
             SceneSystemGroup,
-            (enter, set::sum_up).chain().in_set(SubSceneSystems),
+            (enter_scene, set::sum_up).chain().in_set(SubSceneSystems),
         );
         #[cfg(feature = "bevy_world_serialization")]
         crate::save::install(app);
@@ -61,36 +57,4 @@ impl Plugin for SubScenePlugin {
             crate::save::watch_for_models(app);
         }
     }
-}
-
-fn update(world: &mut World, kind: RoundKind) -> bool {
-    Loader::with(world, |loader, world| {
-        loader.entry_follows |= kind == RoundKind::BeforeScene;
-        #[cfg(feature = "bevy_world_serialization")]
-        crate::save::Restores::update(loader, world);
-        loader.update(world);
-    })
-}
-
-fn announce_ready(world: &mut World) -> bool {
-    Loader::get(world).is_some_and(Loader::is_busy)
-        && Loader::with(world, |loader, world| loader.announce_ready(world))
-}
-
-/// The next round would do this, but after shutdown or the last round there is none.
-fn finish_unloads(world: &mut World) -> bool {
-    Loader::get(world).is_some_and(Loader::is_busy) && Loader::with(world, Loader::update)
-}
-
-fn enter(world: &mut World) {
-    Loader::with(world, |loader, world| {
-        loader.entry_follows = false;
-        #[cfg(feature = "bevy_world_serialization")]
-        crate::save::Restores::enter(loader, world);
-        if loader.is_busy() {
-            loader.enter(world);
-            // Inner subscenes start now, so that a required one pauses without a gap.
-            loader.update(world);
-        }
-    });
 }

@@ -12,9 +12,8 @@ mod models;
 mod policy;
 mod report;
 mod request;
-mod restore;
 mod rules;
-mod select;
+pub(crate) mod select;
 mod snapshot;
 mod text;
 mod value;
@@ -32,6 +31,4 @@ pub use {
     request::{SaveFormat, SaveRequest},
     rules::SaveAppExt,
 };
-pub(crate) use {
-    ext::install, models::watch_for_models, policy::SavedResources, restore::Restores,
-};
+pub(crate) use {ext::install, models::watch_for_models, policy::SavedResources};

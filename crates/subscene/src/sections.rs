@@ -9,6 +9,7 @@ use bevy_reflect::{Reflect, std_traits::ReflectDefault};
 ///
 /// Section 0 is always wanted. It loads first and unloads last. Requests outlast an unload.
 #[derive(Component, Reflect, Clone, Debug, Default, PartialEq, Eq)]
+#[component(summary_tick)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_lifespan"]
 pub struct SubSceneSections {
@@ -45,38 +46,9 @@ impl SubSceneSections {
         self.known.keys().copied()
     }
 
-    pub(crate) fn is_released(&self, section: u32) -> bool {
-        section != 0 && self.requests.get(&section) == Some(&false)
-    }
-
-    /// The sections that are wanted, in order.
-    pub(crate) fn wanted(&self, on_request: bool) -> impl Iterator<Item = (u32, SectionStatus)> {
-        (self.known.iter())
-            .filter(move |(i, _)| **i == 0 || *self.requests.get(i).unwrap_or(&!on_request))
-            .map(|(&index, &status)| (index, status))
-    }
-
-    /// The sections that are wanted and are not in the world, in order.
-    pub(crate) fn missing(&self, on_request: bool) -> impl Iterator<Item = u32> {
-        self.wanted(on_request)
-            .filter(|(_, status)| !status.loaded)
-            .map(|(index, _)| index)
-    }
-
-    pub(crate) fn progress(&self, on_request: bool) -> f32 {
-        let (mut entered, mut all) = (0.0, 0.0);
-        for (_, status) in self.wanted(on_request) {
-            all += status.entities as f32;
-            if status.loaded {
-                entered += status.entities as f32;
-            }
-        }
-        if all > 0.0 { entered / all } else { 0.0 }
-    }
-
-    pub(crate) fn set_loaded(&mut self, section: u32, loaded: bool) {
-        if let Some(status) = self.known.get_mut(&section) {
-            status.loaded = loaded;
-        }
+    /// The sections that are kept out, in order.
+    pub(crate) fn released(&self) -> impl Iterator<Item = u32> {
+        let requests = self.requests.iter();
+        requests.filter_map(|(&index, &is_wanted)| (index != 0 && !is_wanted).then_some(index))
     }
 }

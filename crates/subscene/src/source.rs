@@ -3,6 +3,7 @@
 #[cfg(feature = "bevy_scene")]
 mod bsn;
 mod code;
+mod drafts;
 
 use core::fmt;
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc};

@@ -144,6 +144,7 @@ macro_rules! subscene_flag {
     ($(#[$doc:meta])* $flag:ident) => {
         $(#[$doc])*
         #[derive(Component, Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
+        #[component(summary_tick)]
         #[reflect(Component, Clone, Debug, Default, PartialEq)]
         #[type_path = "bevy_lifespan"]
         pub struct $flag {

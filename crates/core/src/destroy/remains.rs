@@ -49,7 +49,7 @@ pub(super) struct Lingering {
     staying: EntityIndexSet,
     /// Those that stay by their own `Linger`.
     roots: EntityIndexSet,
-    /// Those that have an owner which goes.
+    /// Those that have an owner which goes, each with that as its `owner`. A parent comes first.
     pub unlinked: Vec<DestroyEntry>,
 }
 
@@ -81,12 +81,18 @@ impl Lingering {
         let reached = with_members(&roots);
         roots.extend(candidates.into_iter().filter(|e| !reached.contains(e)));
 
-        let loses_owner = |entry: &&DestroyEntry| {
-            staying.contains(&entry.entity)
-                && owners(entry.entity).any(|o| plan.contains(o) && !staying.contains(&o))
+        let with_lost_owner = |entry: &DestroyEntry| {
+            let goes = |owner: &Entity| plan.contains(*owner) && !staying.contains(owner);
+            let parent = world.get(entry.entity).map(ChildOf::parent);
+            let owner = parent.into_iter().chain(owners(entry.entity)).find(goes)?;
+            Some(DestroyEntry {
+                owner: Some(owner),
+                ..*entry
+            })
         };
+        let staying_entries = entries().filter(|entry| staying.contains(&entry.entity));
         Self {
-            unlinked: entries().filter(loses_owner).copied().collect(),
+            unlinked: staying_entries.filter_map(with_lost_owner).collect(),
             staying,
             roots,
         }

@@ -273,6 +273,7 @@ impl Destroyer {
         Disposers::forget_ended_requests(world);
         self.forced.retain(|forced| {
             world.entities().contains_spawned(forced.entity)
+                && world.get::<removal::DespawnFailed>(forced.entity).is_none()
                 && match world.get::<Remains>(forced.entity) {
                     Some(_) => forced.ends_remains,
                     None => forced.ends_ghost || !is_ghost(world, forced.entity),

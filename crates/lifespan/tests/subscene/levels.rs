@@ -247,3 +247,39 @@ fn the_doctor_finds_each_kind_of_failed_load_until_it_is_asked_for_again() {
     game.step().world_mut().swap_level(of(&[]));
     assert_eq!(failures(&mut game), [""; 0]);
 }
+
+#[test]
+fn what_a_persistent_entity_owns_through_any_relationship_survives() {
+    #[derive(Component)]
+    #[relationship(relationship_target = Inventory)]
+    struct CarriedBy(Entity);
+    #[derive(Component)]
+    #[relationship_target(relationship = CarriedBy, linked_spawn)]
+    struct Inventory(Vec<Entity>);
+
+    let (mut game, _) = in_forest();
+    let tree = game.named("tree");
+    let world = game.world_mut();
+    let hero = world.spawn((member("hero"), Persistent)).id();
+    let bag = world.spawn((member("bag"), InLevel, CarriedBy(hero))).id();
+    world.spawn((member("apple"), ChildOf(tree), CarriedBy(bag)));
+    game.step().log();
+    game.world_mut().swap_level(of(&[]));
+    assert_eq!(game.step().log(), ["-tree (scene unload)", "ready level"]);
+    let root = levels(&game).scene_root();
+    assert_eq!([game.parent("bag"), game.parent("apple")], [root; 2]);
+}
+
+#[test]
+fn many_persistent_children_keep_their_order_under_the_root() {
+    let (mut game, forest) = in_forest();
+    let world = game.world_mut();
+    let spawn = |_| {
+        world.spawn((Lifecycle::default(), ChildOf(forest)));
+        world.spawn((Persistent, ChildOf(forest))).id()
+    };
+    let kept: Vec<_> = (0..20).map(spawn).collect();
+    game.step().world_mut().swap_level(of(&[]));
+    let root = levels(game.step()).scene_root();
+    assert_eq!(game.world().get::<Children>(root).unwrap()[1..], kept);
+}

@@ -2,13 +2,20 @@
 
 mod assets;
 mod bad_files;
+mod endings;
 mod files;
 mod format_assumptions;
+mod guarantee_12_entering_whole;
+mod guarantee_12_loads_end;
+mod guarantee_12_restores_end;
+mod guarantee_13_any_moment;
+mod guarantee_13_mid_load;
 mod heap;
 mod levels;
 mod loading;
 mod options;
 mod random;
+mod remains;
 mod saves;
 mod sections;
 mod support;

@@ -20,7 +20,7 @@ use super::{
 use crate::{
     content::{Content, ResourceClaim, Section},
     error::{LoadError, LoadErrorKind},
-    format::{ModelNode, SaveHeader, SubSceneMemory},
+    format::{ModelNode, SaveHeader, SubSceneMemory, SubSceneRequests},
     level::Level,
     membership::InSubScene,
     sections::SubSceneSections,
@@ -149,6 +149,7 @@ fn drop_runtime_state(document: &mut Document) {
         TypeId::of::<InSubScene>(),
         TypeId::of::<SubSceneLoaded>(),
         TypeId::of::<SubSceneMemory>(),
+        TypeId::of::<SubSceneRequests>(),
         TypeId::of::<Level>(),
         TypeId::of::<ModelNode>(),
     ];

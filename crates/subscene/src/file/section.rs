@@ -193,7 +193,10 @@ impl ListOrder {
 impl Spawner for FileSection {
     fn spawn(self: Box<Self>, world: &mut World, entry: &mut Entry) -> Result<(), LoadError> {
         let members = entry.reserve(world, self.entities.len());
-        self.write(world, &members, entry.anchors, |_, _, _| {});
+        let place = entry.place;
+        self.write(world, &members, entry.anchors, |world, _, draft| {
+            place.complete(world, draft)
+        });
         Ok(())
     }
 }

@@ -18,7 +18,7 @@ use crossbeam_channel::{Receiver, Sender};
 
 use crate::{
     assets::AssetAccess,
-    load::Loader,
+    request,
     source::Origin,
     subscene::{LoadSubScene, SubScene, SubSceneState},
 };
@@ -145,5 +145,5 @@ fn file_changed(world: &mut World, subscene: Entity) {
     {
         *load = LoadSubScene::ENABLED;
     }
-    Loader::request_reload(world, subscene);
+    request::file_changed(world, subscene);
 }

@@ -3,17 +3,20 @@
 use std::collections::btree_map::Entry::Occupied;
 
 use bevy_ecs::prelude::*;
-use bevy_lifespan_core::{InitializeEntity, InitializeSubSceneEntity, internal::owned_by};
+use bevy_lifespan_core::{InitializeEntity, InitializeSubSceneEntity, internal::walk_down};
 
-use super::{Loader, Record, missing, resources};
+use super::{
+    read::{self, Fault},
+    ready, resources, status, unload,
+};
 use crate::{
-    content::{Entry, Section},
+    content::{Entry, Place, Section},
     error::LoadError,
     level::Level,
     membership::InSubScene,
-    sections::SubSceneSections,
+    record::{HalfEntered, Record, Records},
     settings::SubSceneSettings,
-    subscene::SubScene,
+    stage::{Stage, Transition},
 };
 
 /// How many entities may still enter in this frame.
@@ -35,142 +38,151 @@ impl Budget {
     }
 }
 
-impl Loader {
-    /// Lets the waiting sections in, oldest request first, as far as the frame's budget goes.
-    pub fn enter(&mut self, world: &mut World) {
-        let mut budget = Budget {
-            left: SubSceneSettings::of(world).entities_per_frame,
-            is_untouched: true,
-            is_spent: false,
-        };
-        for index in 0..self.busy.len() {
-            self.on_record(world, self.busy[index], |loader, world, entity, record| {
-                if let Err(error) = loader.enter_sections(world, entity, record, &mut budget) {
-                    let source = world.get::<SubScene>(entity).map(|s| s.source.to_string());
-                    loader.fail(
-                        world,
-                        entity,
-                        record,
-                        error.in_file(source.unwrap_or_default()),
-                    );
-                }
-            });
+/// Lets the waiting sections in, oldest request first, as far as the frame's budget goes.
+pub(super) fn enter_waiting_sections(world: &mut World) {
+    let mut budget = Budget {
+        left: SubSceneSettings::of(world).entities_per_frame,
+        is_untouched: true,
+        is_spent: false,
+    };
+    let busy: Vec<_> = Records::of(world).busy.iter().copied().collect();
+    let mut served = bevy_ecs::entity::EntityIndexSet::new();
+    for entity in busy {
+        let had_turn = !budget.is_spent;
+        if let Err(error) = enter_sections(world, entity, &mut budget) {
+            let error = error.in_file(status::source_name(world, entity));
+            read::fail(world, entity, Fault::OfSections, error);
+            unload::advance(world, entity);
         }
+        if had_turn && !budget.is_spent && Record::stage_of(world, entity).is_loaded() {
+            served.insert(entity);
+        }
+        status::publish(world, entity);
     }
-
-    fn enter_sections(
-        &self,
-        world: &mut World,
-        entity: Entity,
-        record: &mut Record,
-        budget: &mut Budget,
-    ) -> Result<(), LoadError> {
-        let can_enter = |world: &World, record: &Record| {
-            !record.memory.emptying && self.is_wanted(world, entity)
-        };
-        for index in missing(world, entity).collect::<Vec<_>>() {
-            let is_blocked =
-                !can_enter(world, record) || record.memory.emptying_sections.contains(&index);
-            let Some(content) = record.content.as_mut().filter(|_| !is_blocked) else {
-                return Ok(());
-            };
-            let section = match content.sections.entry(index) {
-                Occupied(section) if budget.admits(section.get().entities) => section.remove(),
-                _ => return Ok(()),
-            };
-            // Section 0 is first, and brings them.
-            let claims = core::mem::take(&mut content.resources);
-            resources::check(world, entity, &claims, &[])?;
-            let added = claims
-                .iter()
-                .filter(|claim| !resources::exists(world, claim.type_path));
-            record
-                .memory
-                .resources
-                .extend(added.map(|claim| claim.type_path.to_owned()));
-
-            spawn_section(
-                world,
-                InSubScene::new(entity).in_section(index),
-                section,
-                record,
-            )?;
-            if let Some(mut sections) = world.get_mut::<SubSceneSections>(entity) {
-                sections.set_loaded(index, true);
-            }
-        }
-        let is_read = world
-            .get::<SubSceneSections>(entity)
-            .is_some_and(|all| all.is_loaded(0));
-        if is_read && can_enter(world, record) {
-            record.memory.loaded = true;
-            record.memory.ever_loaded = true;
-            record
-                .content
-                .take_if(|content| content.sections.is_empty());
-        }
-        Ok(())
+    if budget.is_spent {
+        // One that is asked for more in each frame must not keep the others waiting.
+        let busy = &mut Records::of(world).busy;
+        busy.retain(|entity| !served.contains(entity));
+        busy.extend(served);
     }
 }
 
-fn spawn_section(
-    world: &mut World,
-    membership: InSubScene,
-    section: Section,
-    record: &mut Record,
-) -> Result<(), LoadError> {
-    let mut entry = Entry {
-        membership,
-        anchors: &mut record.memory.anchors,
-        spawned: Vec::with_capacity(section.entities),
+fn enter_sections(world: &mut World, entity: Entity, budget: &mut Budget) -> Result<(), LoadError> {
+    // Asked again for each section, since the hooks of one can change what is wanted.
+    let can_enter = |world: &World| {
+        let stage = Record::stage_of(world, entity);
+        (*stage == Stage::Entering || stage.is_loaded()) && status::is_wanted(world, entity)
     };
-    let outcome = LoadError::catching(|| section.spawner.spawn(world, &mut entry));
-    let mut members = entry.spawned;
-    if let Err(error) = outcome {
-        for &member in members.iter().rev() {
-            let _ = world.try_despawn(member);
+    for index in status::missing(world, entity).collect::<Vec<_>>() {
+        if !can_enter(world) {
+            return Ok(());
         }
-        return Err(error);
+        if !status::is_section_wanted(world, entity, index) {
+            continue;
+        }
+        let record = Record::get_mut(world, entity);
+        let is_leaving = record.removal.sections.contains(&index);
+        let Some(content) = record.load.content.as_mut().filter(|_| !is_leaving) else {
+            return Ok(());
+        };
+        let section = match content.sections.entry(index) {
+            Occupied(section) if budget.admits(section.get().entities) => section.remove(),
+            _ => return Ok(()),
+        };
+        let claims = match index {
+            0 => core::mem::take(&mut content.resources),
+            _ => Vec::new(),
+        };
+        resources::check(world, entity, &claims, &[])?;
+        let mut added: Vec<_> = claims.iter().map(|claim| claim.type_path).collect();
+        added.retain(|path| !resources::exists(world, path));
+        enter_section(
+            world,
+            InSubScene::new(entity).in_section(index),
+            section,
+            added,
+        )?;
     }
-    adopt(world, membership, &mut members);
-    if !record.memory.ready {
-        record.awaited.add(world, members.into_iter());
+    let has_section_zero = Record::get(world, entity)
+        .is_some_and(|record| record.load.sections.get(&0).is_some_and(|it| it.loaded));
+    if has_section_zero && can_enter(world) && status::missing(world, entity).next().is_none() {
+        Records::of(world).apply(entity, Transition::SectionsEntered);
+        let content = &mut Record::get_mut(world, entity).load.content;
+        content.take_if(|content| content.sections.is_empty());
     }
     Ok(())
 }
 
-/// Finishes the new members, and makes members of what they brought along, such as `children!`.
-fn adopt(world: &mut World, membership: InSubScene, members: &mut Vec<Entity>) {
-    let is_level = world.get::<Level>(membership.subscene).is_some();
-    let mut owned = Vec::new();
-    let mut next = 0;
-    while let Some(&member) = members.get(next) {
-        next += 1;
+/// Puts a section into the world whole, or takes out again what had entered.
+fn enter_section(
+    world: &mut World,
+    membership: InSubScene,
+    section: Section,
+    new_resources: Vec<&'static str>,
+) -> Result<(), LoadError> {
+    let subscene = membership.subscene;
+    let place = Place {
+        membership,
+        is_level: world.get::<Level>(subscene).is_some(),
+    };
+    let mut anchors = Record::get_mut(world, subscene).load.anchors.clone();
+    let mut entry = Entry {
+        place,
+        anchors: &mut anchors,
+        spawned: Vec::with_capacity(section.entities),
+    };
+    let began_after = world.increment_change_tick();
+    Records::of(world).half_entered = Some(HalfEntered {
+        began_after,
+        resources: new_resources.clone(),
+    });
+    let outcome = LoadError::catching(|| {
+        section.spawner.spawn(world, &mut entry)?;
+        adopt(world, place, &mut entry.spawned);
+        Ok(())
+    });
+    let members = entry.spawned;
+    let added = new_resources.into_iter().map(String::from);
+    if let Err(error) = outcome {
+        unload::discard(world, subscene, members);
+        Record::get_mut(world, subscene).resources.extend(added);
+        Records::of(world).half_entered = None;
+        return Err(error);
+    }
+
+    let records = Records::of(world);
+    records.half_entered = None;
+    records.note_progress(subscene);
+    let record = Record::get_mut(world, subscene);
+    record.load.anchors = anchors;
+    record.resources.extend(added);
+    status::set_section_loaded(world, subscene, membership.section, true);
+    ready::await_members(world, subscene, members);
+    Ok(())
+}
+
+/// Makes members of what the new ones brought along, such as `children!`, and mends the flags that
+/// their hooks have added.
+fn adopt(world: &mut World, place: Place, members: &mut Vec<Entity>) {
+    let is_new = |member| world.get::<InSubScene>(member).is_none();
+    *members = Vec::from_iter(walk_down(world, members.iter().copied(), is_new));
+    for &member in &*members {
         let Ok(mut entity) = world.get_entity_mut(member) else {
             continue;
         };
-        if !entity.contains::<InSubScene>() {
-            entity.insert(membership);
+        let had_other_flag = (entity.get_mut::<InitializeEntity>())
+            .map(|mut flag| flag.set_if_neq(InitializeEntity::DISABLED))
+            .is_some();
+        match entity.get_mut::<InitializeSubSceneEntity>() {
+            Some(mut flag) => _ = flag.set_if_neq(InitializeSubSceneEntity::default()),
+            None if had_other_flag => _ = entity.insert(InitializeSubSceneEntity::default()),
+            None => {}
         }
-        let spawned = entity
-            .get_mut()
-            .map(|mut flag| *flag = InitializeEntity::DISABLED);
-        let is_flagged = spawned.is_some() || entity.contains::<InitializeSubSceneEntity>();
-        let flag = InitializeSubSceneEntity::default();
-        let parent = ChildOf(membership.subscene);
-        match (is_flagged, is_level && !entity.contains::<ChildOf>()) {
-            (true, true) => _ = entity.insert((flag, parent)),
-            (true, false) => _ = entity.insert(flag),
-            (false, true) => _ = entity.insert(parent),
-            (false, false) => {}
+        if entity.is_spawned() && !entity.contains::<InSubScene>() {
+            entity.insert(place.membership);
         }
-
-        owned.extend(owned_by(world, member));
-        owned.retain(|&entity| world.get::<InSubScene>(entity).is_none());
-        for entity in owned.drain(..) {
-            if let Ok(mut entity) = world.get_entity_mut(entity) {
-                members.push(entity.insert(membership).id());
-            }
+        if place.is_level && entity.is_spawned() && !entity.contains::<ChildOf>() {
+            entity.insert(ChildOf(place.membership.subscene));
         }
     }
 }

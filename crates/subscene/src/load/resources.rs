@@ -1,10 +1,12 @@
 //! The resources that a scene file brings.
 
 use bevy_ecs::prelude::*;
+use bevy_lifespan_core::internal::catch_and_report;
 
 use crate::{
     content::ResourceClaim,
     error::{LoadError, LoadErrorKind},
+    record::Record,
     subscene::SubScene,
 };
 
@@ -24,9 +26,19 @@ pub(super) fn exists(world: &World, type_path: &str) -> bool {
     find(world, type_path).is_some()
 }
 
-pub(crate) fn remove(world: &mut World, type_path: &str) {
+pub(super) fn remove(world: &mut World, type_path: &str) {
     if let Some((entity, component)) = find(world, type_path) {
-        component.remove(&mut world.entity_mut(entity));
+        catch_and_report(world, "a hook of a resource", |world| {
+            component.remove(&mut world.entity_mut(entity));
+        });
+    }
+}
+
+/// Removes the resources that the subscene's file has added.
+pub(super) fn remove_added(world: &mut World, subscene: Entity) {
+    while let Some(type_path) = Record::get_mut(world, subscene).resources.last().cloned() {
+        remove(world, &type_path);
+        Record::get_mut(world, subscene).resources.pop();
     }
 }
 

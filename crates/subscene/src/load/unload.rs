@@ -2,145 +2,144 @@
 
 use bevy_ecs::{entity::EntityHashSet, prelude::*};
 use bevy_lifespan_core::{
-    DestroyEntity, DestroyReason, Enableable, Ghost, WorldRole,
-    internal::{DestroyRequests, ForcedDestroy, ShuttingDown},
+    DestroyEntity, DestroyReason, InitializeEntity, InitializeSubSceneEntity, OutlivesOwner,
+    Remains,
+    internal::{
+        Birth, DestroyRequests, ForcedDestroy, ShuttingDown, catch_and_report, is_client, is_ghost,
+        owners_of, walk_down, walk_up,
+    },
 };
 
-use super::{Loader, Record, resources};
+use super::{rescue::rescue_persistent, resources, status};
 use crate::{
-    format::SubSceneMemory,
     level::Level,
-    membership::{InSubScene, Memberships, outer_subscenes},
+    membership::{self, EndsWithSubScene, InSubScene, Memberships, outer_subscenes},
+    record::{Record, Records, Removal},
     sections::SubSceneSections,
-    subscene::LoadSubScene,
+    stage::Transition,
 };
 
-pub(super) fn is_dying(world: &World, entity: Entity) -> bool {
-    world
-        .get::<DestroyEntity>(entity)
-        .is_some_and(Enableable::is_enabled)
-        && !is_ghost(world, entity)
+/// Requests the death of the members that must go, or ends the unload if none is left. Then it
+/// shows the result on the subscene's entity.
+pub(super) fn advance(world: &mut World, entity: Entity) {
+    if status::is_dying(world, entity) {
+        rescue_persistent(world, &[entity]);
+    }
+    if Memberships::sections(world, entity).next().is_some() {
+        Records::of(world).apply(entity, Transition::MemberFound);
+    }
+    let (sections, members) = leaving_members(world, entity);
+    if sections.is_empty() {
+        finish(world, entity);
+    } else {
+        Record::get_mut(world, entity).removal.sections = sections;
+        destroy_members(world, entity, members);
+    }
+    if world.contains_resource::<ShuttingDown>() && world.get::<Level>(entity).is_some() {
+        force_destroy(world, entity, [entity]);
+    }
+    status::publish(world, entity);
 }
 
-fn is_ghost(world: &World, entity: Entity) -> bool {
-    world.get_resource() == Some(&WorldRole::Client) && world.get::<Ghost>(entity).is_some()
+/// Ends an unload that the frame's rounds could not, because its clean-up kept adding members.
+pub(super) fn cut_short(world: &mut World, entity: Entity) {
+    let (_, members) = leaving_members(world, entity);
+    let groups = group_by_subscene(world, entity, members);
+    let (sections, _) = leaving_members(world, entity);
+    for section in sections {
+        Memberships::forget(world, InSubScene::new(entity).in_section(section));
+    }
+    remove_leftovers(world, entity, groups.concat());
+    finish(world, entity);
+    status::publish(world, entity);
 }
 
-impl Record {
-    /// Counts the subscene as not loaded from here on. Its members go in the next destroy step.
-    pub(super) fn begin_emptying(&mut self, world: &mut World, entity: Entity) {
-        let emptying = self.memory.emptying
-            || self.memory.loaded
-            || !self.memory.resources.is_empty()
-            || world
-                .resource::<Memberships>()
-                .sections(entity)
-                .next()
-                .is_some();
-        self.memory = SubSceneMemory {
-            emptying,
-            ever_loaded: self.memory.ever_loaded,
-            resources: core::mem::take(&mut self.memory.resources),
-            ..SubSceneMemory::default()
-        };
-        self.awaited = Default::default();
-        self.source = None;
-        if let Some(mut sections) = world.get_mut::<SubSceneSections>(entity)
-            && !sections.known.is_empty()
-        {
-            sections.known.clear();
-        }
+fn finish(world: &mut World, entity: Entity) {
+    Record::get_mut(world, entity).removal = Removal::default();
+    if Record::stage_of(world, entity).is_emptying() {
+        resources::remove_added(world, entity);
+        Records::of(world).apply(entity, Transition::Emptied);
     }
 }
 
-impl Loader {
-    /// DestroyRequests the members that must go, and finishes an unload whose members are gone.
-    pub(super) fn unload(&mut self, world: &mut World, entity: Entity, record: &mut Record) {
-        let released = release_sections(world, entity);
-        let sections = world.resource::<Memberships>().sections(entity);
-        let goes = |section: &u32| {
-            record.memory.emptying
-                || record.memory.emptying_sections.contains(section)
-                || released.contains(section)
+/// The sections that must go and still have members, section 0 last, and those members.
+fn leaving_members(world: &mut World, entity: Entity) -> (Vec<u32>, Vec<Entity>) {
+    let sections = world.get::<SubSceneSections>(entity);
+    let released: Vec<_> = sections.iter().flat_map(|all| all.released()).collect();
+    for &section in &released {
+        status::set_section_loaded(world, entity, section, false);
+    }
+    let record = Record::get(world, entity);
+    let goes = |section: &u32| {
+        released.binary_search(section).is_ok()
+            || record.is_some_and(|record| {
+                record.stage().is_emptying() || record.removal.sections.contains(section)
+            })
+    };
+    let all = Memberships::sections(world, entity);
+    let mut sections: Vec<_> = all.rev().filter(goes).collect();
+    let mut members = Vec::new();
+    sections.retain(|&section| {
+        let before = members.len();
+        let of = InSubScene::new(entity).in_section(section);
+        Memberships::collect(world, of, &mut members);
+        members.len() > before
+    });
+    (sections, members)
+}
+
+fn destroy_members(world: &mut World, subscene: Entity, members: Vec<Entity>) {
+    for group in group_by_subscene(world, subscene, members) {
+        force_destroy(world, subscene, group);
+    }
+}
+
+/// `members` and those of the subscenes among them, the innermost first. What survives an unload
+/// leaves its subscene here, and is in no group.
+fn group_by_subscene(
+    world: &mut World,
+    subscene: Entity,
+    mut going: Vec<Entity>,
+) -> Vec<Vec<Entity>> {
+    let mut outer = EntityHashSet::from([subscene]);
+    let mut starts = vec![0];
+    let records = world.resource::<Records>();
+    let mut next = 0;
+    while let Some(&member) = going.get(next) {
+        next += 1;
+        if records.all.contains_key(&member) && outer.insert(member) {
+            starts.push(going.len());
+            going.extend(Memberships::all_members(world, member));
+        }
+    }
+    let some_left = !world.contains_resource::<ShuttingDown>()
+        && (rescue_persistent(world, &going) | release_ghosts(world, &going));
+
+    // The members of a rescued subscene have left with it.
+    let is_still_in = |&member: &Entity| {
+        let mut around = outer_subscenes(world, member).take(outer.len());
+        around.any(|outer| outer == subscene)
+    };
+    let split = |start: usize| {
+        let mut group = match start {
+            0 if outer.len() == 1 => core::mem::take(&mut going),
+            _ => going.split_off(start),
         };
-        // Section 0 is last in the pass.
-        let mut going: Vec<_> = sections.rev().filter(goes).collect();
-        if is_dying(world, entity) {
-            self.rescue_persistent(world, &[entity]);
+        if some_left {
+            group.retain(is_still_in);
         }
-        let mut members = Vec::new();
-        going.retain(|&section| {
-            let before = members.len();
-            let of = InSubScene::new(entity).in_section(section);
-            Memberships::call_roll(world, of, &mut members);
-            members.len() > before
-        });
-        if !going.is_empty() {
-            self.sentence_members(world, entity, members);
-        } else if core::mem::take(&mut record.memory.emptying) {
-            for type_path in record.memory.resources.drain(..) {
-                resources::remove(world, &type_path);
-            }
-        }
-        if !record.memory.emptying && record.content.is_none() && !record.memory.loaded {
-            record.assets = Default::default();
-        }
-        record.memory.emptying_sections = going;
-        if world.contains_resource::<ShuttingDown>() && world.get::<Level>(entity).is_some() {
-            sentence(world, entity, [entity]);
-        }
-    }
-
-    /// Unloads a level that has been replaced, and removes its entity.
-    pub(super) fn end_level(&mut self, world: &mut World, level: Entity) {
-        if let Some(mut load) = world.get_mut::<LoadSubScene>(level) {
-            load.disable();
-        }
-        self.busy.insert(level);
-        self.on_record(world, level, Self::step);
-        self.rescue_persistent(world, &[level]);
-        sentence(world, level, [level]);
-    }
-
-    fn sentence_members(&mut self, world: &mut World, subscene: Entity, mut going: Vec<Entity>) {
-        // The subscenes among them go in the same pass, their members first.
-        let mut outer = EntityHashSet::from([subscene]);
-        let mut groups = vec![going.len()];
-        let mut next = 0;
-        while let Some(&member) = going.get(next) {
-            next += 1;
-            if self.records.contains_key(&member) && outer.insert(member) {
-                let before = going.len();
-                going.extend(Memberships::all_members(world, member));
-                groups.push(going.len() - before);
-            }
-        }
-        let some_left = !world.contains_resource::<ShuttingDown>()
-            && (self.rescue_persistent(world, &going) | release_ghosts(world, &going));
-
-        // The members of a rescued subscene have left with it.
-        let is_still_in = |world: &World, member| {
-            outer_subscenes(world, member)
-                .take(outer.len())
-                .any(|outer| outer == subscene)
-        };
-        for len in groups.into_iter().rev() {
-            let mut group = going.split_off(going.len() - len);
-            if some_left {
-                group.retain(|&member| is_still_in(world, member));
-            }
-            sentence(world, subscene, group);
-        }
-    }
+        group
+    };
+    starts.into_iter().rev().map(split).collect()
 }
 
 /// A ghost is the server's to end, so it only leaves the subscene. Returns whether any did.
 fn release_ghosts(world: &mut World, going: &[Entity]) -> bool {
     let mut any = false;
-    if world.get_resource() == Some(&WorldRole::Client) {
+    if is_client(world) {
         for &member in going {
-            if is_ghost(world, member) {
-                world.entity_mut(member).remove::<InSubScene>();
+            if is_ghost(world, member) && !ends_with_subscene(world, member) {
+                membership::leave(world, member);
                 any = true;
             }
         }
@@ -148,33 +147,75 @@ fn release_ghosts(world: &mut World, going: &[Entity]) -> bool {
     any
 }
 
-/// Counts the released sections as unloaded, and returns them.
-fn release_sections(world: &mut World, subscene: Entity) -> Vec<u32> {
-    let Some(mut sections) = world.get_mut::<SubSceneSections>(subscene) else {
-        return Vec::new();
-    };
-    let requests = sections.requests.keys().copied();
-    let released: Vec<_> = requests
-        .filter(|&section| sections.is_released(section))
-        .collect();
-    for &section in &released {
-        if sections.is_loaded(section) {
-            sections.set_loaded(section, false);
-        }
-    }
-    released
+fn ends_with_subscene(world: &World, member: Entity) -> bool {
+    world.get::<EndsWithSubScene>(member).is_some() || world.get::<Remains>(member).is_some()
 }
 
-pub(crate) fn sentence(world: &mut World, origin: Entity, all: impl IntoIterator<Item = Entity>) {
+/// Has the next destroy step end `all`, which nothing can cancel.
+pub(super) fn force_destroy(
+    world: &mut World,
+    origin: Entity,
+    all: impl IntoIterator<Item = Entity>,
+) {
     let reason = if world.contains_resource::<ShuttingDown>() {
         DestroyReason::Shutdown
     } else {
         DestroyReason::SceneUnload
     };
-    let sentences = all
-        .into_iter()
-        .map(|entity| ForcedDestroy::new(entity, reason, origin));
-    world
-        .get_resource_or_init::<DestroyRequests>()
-        .extend(sentences);
+    let is_client = is_client(world);
+    let request = |entity| match ForcedDestroy::new(entity, reason, origin) {
+        request if is_client && ends_with_subscene(world, entity) => request.even_if_ghost(),
+        request => request,
+    };
+    let requests: Vec<_> = all.into_iter().map(request).collect();
+    (world.get_resource_or_init::<DestroyRequests>()).extend(requests);
+}
+
+/// Removes what the frame's rounds have left of an unload or a restore. Whatever no group has seen
+/// goes now, since its clean-up could spawn yet more. The rest gets its clean-up in the next round.
+pub(super) fn remove_leftovers(world: &mut World, origin: Entity, leftovers: Vec<Entity>) {
+    let goes = |member| world.get::<OutlivesOwner>(member).is_none() && !is_ghost(world, member);
+    let all = walk_down(world, leftovers.iter().copied(), goes);
+    let owed = || (all.iter().copied()).filter(|&entity| is_owed_clean_up(world, entity));
+    let above = walk_up(world, owed(), |owner| all.contains(&owner));
+    let needed = walk_down(world, above, |member| all.contains(&member));
+    let unseen: Vec<_> = (all.iter().copied())
+        .filter(|entity| !needed.contains(entity))
+        .collect();
+    for &entity in &needed {
+        // So that it neither loads on, nor takes away a resource that has entered since.
+        if Record::get(world, entity).is_some() {
+            status::switch_off(world, entity);
+            resources::remove_added(world, entity);
+        }
+    }
+    force_destroy(world, origin, needed);
+    discard(world, origin, unseen);
+}
+
+fn is_owed_clean_up(world: &World, entity: Entity) -> bool {
+    let births = [
+        world.get(entity).map(InitializeEntity::birth),
+        world.get(entity).map(InitializeSubSceneEntity::birth),
+    ];
+    world.get::<DestroyEntity>(entity).is_some() && !births.contains(&Some(Birth::Pending))
+}
+
+/// Despawns entities that no group has seen. One whose hook panics is left to the destroy step.
+pub(super) fn discard(world: &mut World, origin: Entity, entities: Vec<Entity>) {
+    let all: EntityHashSet = entities.iter().copied().collect();
+    let is_topmost = |&it: &Entity| !owners_of(world, it).any(|(owner, _)| all.contains(&owner));
+    let topmost = entities.iter().copied().filter(is_topmost);
+    // Members before their owners, or Bevy's despawn would recurse. Cycles have no topmost entity.
+    let mut order = walk_down(world, topmost, |member| all.contains(&member));
+    order.extend(entities);
+    for &entity in order.iter().rev() {
+        catch_and_report(world, "a despawn hook or observer", |world| {
+            if world.entities().contains_spawned(entity) {
+                world.entity_mut(entity).despawn();
+            }
+        });
+    }
+    order.retain(|&entity| world.entities().contains_spawned(entity));
+    force_destroy(world, origin, order);
 }

@@ -11,8 +11,8 @@ use super::{
     write::Ticket,
 };
 use crate::{
-    ext::sealed::Sealed,
     file::{SaveQueue, with_stack_for},
+    sealed::Sealed,
     settings::SubSceneSettings,
 };
 

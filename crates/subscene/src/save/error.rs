@@ -36,6 +36,10 @@ pub enum SaveError {
         /// The limit.
         limit: u64,
     },
+    /// A restore has begun to remove what the save would hold, and has not finished.
+    #[error("a restore is under way. Save after `Restored` or `RestoreFailed`")]
+    #[non_exhaustive]
+    Restoring,
     /// The file could not be written.
     #[error("{}: cannot be written: {source}", path.display())]
     #[non_exhaustive]

@@ -15,9 +15,9 @@ use super::{
     write::Ticket,
 };
 use crate::{
-    ext::sealed::Sealed,
     file::SaveRules,
-    format::{ModelNode, SubSceneMemory},
+    format::{ModelNode, SubSceneMemory, SubSceneRequests},
+    sealed::Sealed,
 };
 
 /// Saves from a [`World`]. Commands that still wait in a phase buffer are not saved.
@@ -69,6 +69,7 @@ pub(crate) fn install(app: &mut App) {
         .init_resource::<AvianWithoutRules>();
     // A save needs to know these, and cannot register them itself.
     app.world_mut().register_component::<SubSceneMemory>();
+    app.world_mut().register_component::<SubSceneRequests>();
     app.world_mut().register_component::<ModelNode>();
     Slots::fill_round(app.world_mut(), RoundStep::ReportSaves, report_saves);
 }

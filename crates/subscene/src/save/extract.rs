@@ -29,10 +29,10 @@ use crate::{
     },
     format::{SaveHeader, is_in_format_1},
     level::Levels,
-    load::Loader,
     membership::InSubScene,
     sections::SubSceneSections,
     settings::SubSceneSettings,
+    snapshot::{HalfEntered, is_restoring, state_of},
     subscene::{LoadSubScene, SubScene},
 };
 
@@ -40,6 +40,9 @@ use crate::{
 pub(super) fn snapshot(world: &World, subject: Option<Entity>) -> Result<Snapshot, SaveError> {
     if let Some(entity) = subject.filter(|&entity| world.get::<SubScene>(entity).is_none()) {
         return Err(SaveError::NotASubScene { entity });
+    }
+    if is_restoring(world, subject) {
+        return Err(SaveError::Restoring);
     }
     let mut selected = select::saved(world, subject);
     let with_nodes = selected.len();
@@ -68,7 +71,8 @@ pub(super) fn snapshot(world: &World, subject: Option<Entity>) -> Result<Snapsho
     let entities = extractor.entities(subject, &mut paths)?;
     let (mut resources, mut absent_resources) = (Vec::new(), Vec::new());
     for path in paths {
-        match extractor.holder_of(&path) {
+        let is_half_entered = HalfEntered::of(world).is_some_and(|it| it.has_resource(&path));
+        match extractor.holder_of(&path).filter(|_| !is_half_entered) {
             Some((id, holder)) => resources.extend(extractor.resource(id, holder)?),
             None => absent_resources.push(path),
         }
@@ -181,13 +185,11 @@ impl<'w> Extractor<'w> {
             for column in &columns {
                 values.extend(self.value(column, entity, true)?);
             }
-            if is_subscene
-                && let Some(record) = Loader::get(world).and_then(|all| all.records.get(&key))
-            {
-                let mut memory = record.memory.clone();
+            if is_subscene && let Some((mut memory, requests)) = state_of(world, key) {
                 (memory.anchors.0).retain(|_, &mut anchor| self.is_selected(anchor));
                 resources.extend(memory.resources.iter().cloned());
                 values.extend(self.own_value(memory));
+                values.extend(requests.and_then(|requests| self.own_value(requests)));
             }
             entities.push(FileEntity {
                 key,

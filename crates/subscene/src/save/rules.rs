@@ -9,8 +9,8 @@ use bevy_reflect::{FromReflect, Reflectable};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
-    ext::sealed::Sealed,
     file::{Migration, SaveRules, StoredForm},
+    sealed::Sealed,
 };
 
 /// Rules for what a save holds, and for carrying older saves forward.

@@ -11,12 +11,17 @@ use crate::{
     level::{Levels, Persistent},
     membership::{InSubScene, Memberships},
     set::SubSceneSet,
+    snapshot::HalfEntered,
     subscene::SubScene,
 };
 
 /// What a save of `subject` holds, or else one of the whole game.
 pub(super) fn saved(world: &World, subject: Option<Entity>) -> Vec<Entity> {
-    subject.map_or_else(|| game(world), |subject| subscene(world, subject))
+    let mut entities = subject.map_or_else(|| game(world), |subject| subscene(world, subject));
+    if let Some(section) = HalfEntered::of(world) {
+        entities.retain(|&entity| Some(entity) == subject || !section.contains(world, entity));
+    }
+    entities
 }
 
 pub(crate) fn game(world: &World) -> Vec<Entity> {
@@ -59,7 +64,7 @@ fn gather(
         .filter(|_| subject.is_some())];
     let outliving = with_any(world, &outliving).filter(|&e| world.get::<InSubScene>(e).is_none());
     let levels = world.get_resource::<Levels>();
-    let kept_out = with_any(world, &kept_out).chain(levels.and_then(Levels::incoming));
+    let kept_out = with_any(world, &kept_out);
     let mut seen: EntityHashSet = subject.into_iter().collect();
     spread(world, kept_out, &mut seen);
     seen.extend(outliving);

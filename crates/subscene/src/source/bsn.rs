@@ -1,5 +1,6 @@
 use bevy_asset::{AssetServer, Assets};
 use bevy_ecs::prelude::*;
+use bevy_lifespan_core::internal::EntityDraft;
 use bevy_scene::{Scene, ScenePatch};
 
 use crate::{
@@ -58,6 +59,10 @@ impl<S: Scene> Spawner for Bsn<S> {
 
     fn spawn(self: Box<Self>, world: &mut World, entry: &mut Entry) -> Result<(), LoadError> {
         let root = entry.reserve(world, 1)[0];
+        // Bevy inserts the scene's own components, whose hooks then find these.
+        let mut draft = EntityDraft::default();
+        entry.place.complete(world, &mut draft);
+        draft.insert(world, root);
         match (self.patch, world.get_entity_mut(root)) {
             (Some(patch), Ok(mut root)) => patch.apply(&mut root).map_err(failed),
             _ => Ok(()),

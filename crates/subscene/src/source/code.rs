@@ -1,9 +1,13 @@
-use core::{cell::RefCell, fmt};
+use core::{cell::RefCell, fmt, ops::Range};
 use std::collections::{BTreeMap, BTreeSet};
 
 use bevy_ecs::prelude::*;
-use bevy_lifespan_core::{LifecycleWorldExt, Prefab};
+use bevy_lifespan_core::{
+    Prefab,
+    internal::{EntityDraft, draft_instance},
+};
 
+use super::drafts::SectionDrafts;
 use crate::{
     content::{Anchors, Content, Entry, Section, Spawner},
     error::{LoadError, LoadErrorKind},
@@ -58,18 +62,21 @@ impl SceneEntities<'_> {
     }
 }
 
-type Step = Box<dyn FnOnce(&mut World, &SceneEntities) + Send + Sync>;
-type Instance = Box<dyn FnOnce(&mut World) -> Entity + Send + Sync>;
+/// Describes the entity in one slot. An instance also gets the ids and the drafts of its parts.
+type Describe = dyn FnOnce(&mut World, &SceneEntities, &[Entity], &mut [EntityDraft]) + Send + Sync;
 
 #[derive(Default)]
 struct CodeSection {
-    slots: u32,
-    /// By the slot of their root.
-    instances: Vec<(u32, Instance)>,
-    /// The entities of the instances, besides their roots.
-    parts: usize,
-    steps: Vec<Step>,
+    /// For each slot, where its entities are among all of the section. An instance has several.
+    slots: Vec<Range<usize>>,
+    steps: Vec<(u32, Box<Describe>)>,
     anchors: BTreeSet<u32>,
+}
+
+impl CodeSection {
+    fn entities(&self) -> usize {
+        self.slots.last().map_or(0, |last| last.end)
+    }
 }
 
 impl SceneBuilder {
@@ -91,7 +98,7 @@ impl SceneBuilder {
 
     /// Adds an entity.
     pub fn spawn(&mut self, bundle: impl Bundle) -> SceneEntity {
-        let entity = self.reserve();
+        let entity = self.reserve(1);
         self.push(entity, |_| bundle);
         entity
     }
@@ -104,7 +111,7 @@ impl SceneBuilder {
         &mut self,
         build: impl Fn(&SceneEntities) -> B + Send + Sync + 'static,
     ) -> SceneEntity {
-        let entity = self.reserve();
+        let entity = self.reserve(1);
         self.insert_with(entity, build);
         entity
     }
@@ -137,20 +144,22 @@ impl SceneBuilder {
     /// Adds an instance of `prefab`, and returns its root. `overrides` adds to or replaces the
     /// root's components.
     pub fn instantiate(&mut self, prefab: &Prefab, overrides: impl Bundle) -> SceneEntity {
-        let (root, prefab) = (self.reserve(), prefab.clone());
-        let section = self.sections.entry(self.current).or_default();
-        section.parts += prefab.entity_count() - 1;
-        let instance = Box::new(move |world: &mut World| world.instantiate(&prefab, overrides));
-        section.instances.push((root.slot, instance));
+        let (root, prefab) = (self.reserve(prefab.entity_count()), prefab.clone());
+        let describe: Box<Describe> = Box::new(move |world, _, entities, drafts| {
+            draft_instance(&prefab, world, entities, drafts);
+            drafts[0].push_with_effect(world, overrides);
+        });
+        self.add_step(root, describe);
         root
     }
 
-    fn reserve(&mut self) -> SceneEntity {
+    fn reserve(&mut self, entities: usize) -> SceneEntity {
         let section = self.sections.entry(self.current).or_default();
-        section.slots += 1;
+        let (slot, start) = (section.slots.len() as u32, section.entities());
+        section.slots.push(start..start + entities);
         SceneEntity {
             section: self.current,
-            slot: section.slots - 1,
+            slot,
         }
     }
 
@@ -159,20 +168,22 @@ impl SceneBuilder {
         entity: SceneEntity,
         build: impl FnOnce(&SceneEntities) -> B + Send + Sync + 'static,
     ) {
-        let steps = &mut self.sections.entry(entity.section).or_default().steps;
-        steps.push(Box::new(move |world, ids| {
-            // An observer may have despawned it already.
-            if let Ok(mut entity) = world.get_entity_mut(ids.get(entity)) {
-                entity.insert(build(ids));
-            }
-        }));
+        let describe: Box<Describe> = Box::new(move |world, ids, _, drafts| {
+            drafts[0].push_with_effect(world, build(ids));
+        });
+        self.add_step(entity, describe);
+    }
+
+    fn add_step(&mut self, entity: SceneEntity, describe: Box<Describe>) {
+        let section = self.sections.entry(entity.section).or_default();
+        section.steps.push((entity.slot, describe));
     }
 
     fn check_reference(&mut self, from: u32, to: SceneEntity) {
         let cause = if self
             .sections
             .get(&to.section)
-            .is_none_or(|s| to.slot >= s.slots)
+            .is_none_or(|s| to.slot as usize >= s.slots.len())
         {
             "a `SceneEntity` is from another subscene's builder".to_owned()
         } else if to.section == from {
@@ -197,7 +208,7 @@ impl SceneBuilder {
         }
         self.sections.entry(0).or_default().anchors = self.anchors;
         let sections = self.sections.into_iter().map(|(index, section)| {
-            let entities = section.slots as usize + section.parts;
+            let entities = section.entities();
             let spawner = Box::new(section);
             (index, Section { entities, spawner })
         });
@@ -210,32 +221,23 @@ impl SceneBuilder {
 
 impl Spawner for CodeSection {
     fn spawn(self: Box<Self>, world: &mut World, entry: &mut Entry) -> Result<(), LoadError> {
-        let mut plain = entry
-            .reserve(world, self.slots as usize - self.instances.len())
-            .into_iter();
-        let mut instances = self.instances.into_iter().peekable();
-        let mut members = Vec::with_capacity(self.slots as usize);
-        for slot in 0..self.slots {
-            let root = instances
-                .next_if(|&(at, _)| at == slot)
-                .map(|(_, spawn)| spawn(world));
-            entry.spawned.extend(root);
-            members.extend(root.or_else(|| plain.next()));
-        }
-        let anchors = self
-            .anchors
-            .iter()
-            .map(|&slot| (slot.into(), members[slot as usize]));
-        entry.anchors.0.extend(anchors);
+        let entities = entry.reserve(world, self.entities());
+        let members: Vec<_> = self.slots.iter().map(|at| entities[at.start]).collect();
+        let anchor = |&slot: &u32| (slot.into(), members[slot as usize]);
+        entry.anchors.0.extend(self.anchors.iter().map(anchor));
         let ids = SceneEntities {
-            section: entry.membership.section,
+            section: entry.place.membership.section,
             members: &members,
             anchors: entry.anchors,
             asked: None,
         };
-        for step in self.steps {
-            step(world, &ids);
+        let mut drafts = SectionDrafts::new(&entities);
+        for (slot, describe) in self.steps {
+            drafts.edit(self.slots[slot as usize].clone(), |entities, drafts| {
+                describe(world, &ids, entities, drafts);
+            });
         }
+        drafts.insert(world, entry.place);
         Ok(())
     }
 }

@@ -1,3 +1,5 @@
+//! Work on a task pool whose result the frame polls.
+
 use core::panic::AssertUnwindSafe;
 
 use bevy_ecs::prelude::*;
@@ -38,12 +40,22 @@ impl<T: Send + 'static> Job<T> {
 
     /// The result, once.
     pub fn poll(&self) -> Option<Result<T, LoadError>> {
+        if self.result.is_empty() {
+            run_local_tasks();
+        }
         self.result.try_recv().ok()
     }
 }
 
-pub(super) fn drop_in_background(value: impl Send + 'static) {
+pub(crate) fn drop_in_background(value: impl Send + 'static) {
     pool().spawn(async move { drop(value) }).detach();
+}
+
+/// Without threads, a task that has had to wait goes on only when this thread runs it, and an app
+/// may lack the `TaskPoolPlugin` that would.
+fn run_local_tasks() {
+    #[cfg(not(target_arch = "wasm32"))]
+    pool().with_local_executor(|executor| (0..100).all(|_| executor.try_tick()));
 }
 
 fn pool() -> &'static AsyncComputeTaskPool {
