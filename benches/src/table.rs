@@ -20,12 +20,12 @@ pub fn ratios(measurements: &[Measurement]) -> String {
     let workloads = workloads::all();
     let ratios = workloads.iter().flat_map(|w| w.ratios(measurements));
     let header = [
-        "Workload", "Ours", "Peer", "Its time", "Ratio", "Spread", "Target", "Met",
+        "Workload", "Ours", "Our time", "Peer", "Its time", "Ratio", "Spread", "Target", "Met",
     ];
     markdown(header, ratios.map(|ratio| ratio_row(&ratio)))
 }
 
-fn ratio_row(ratio: &Ratio) -> [String; 8] {
+fn ratio_row(ratio: &Ratio) -> [String; 9] {
     let (sense, target) = match ratio.bound {
         Bound::Faster(least) => ("as fast", format!("at least {least}")),
         Bound::AtMost(most) => ("the time", format!("at most {most}")),
@@ -33,6 +33,7 @@ fn ratio_row(ratio: &Ratio) -> [String; 8] {
     let spread = (ratio.spread()).map(|(low, high)| format!("{} to {}", figure(low), figure(high)));
     [
         ratio.ours.workload.clone(),
+        ratio.ours.subject.clone(),
         time(ratio.ours.median_us),
         ratio.peer_name(),
         time(ratio.peer.median_us),

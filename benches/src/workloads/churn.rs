@@ -19,29 +19,47 @@ use super::{
     Workload,
     components::{SparseMarker, TableMarker},
 };
-use crate::{measure::Plan, target::Bound, trial::Trial};
+use crate::{
+    measure::Plan,
+    target::{Bound, Target},
+    trial::Trial,
+};
 use waves::{Tally, Waves};
 
-/// The ways to write a lifecycle in plain Bevy. `bevy-freeing` is a slower `bevy-sparse`.
-pub const BEVY: &[&str] = &["bevy-table", "bevy-sparse", "bevy-observers"];
+/// The ways to write a lifecycle in plain Bevy, without a pool.
+pub const BEVY: &[&str] = &[
+    "bevy-table",
+    "bevy-sparse",
+    "bevy-freeing",
+    "bevy-observers",
+];
 
 pub(super) fn workloads() -> Vec<Workload> {
     vec![
-        workload("churn-100k-0.1", 100_000, 1000, 1.2),
-        workload("churn-100k-1", 100_000, 100, 1.3),
-        workload("churn-100k-10", 100_000, 10, 1.05),
-        workload("churn-1m-1", 1_000_000, 100, 1.2),
+        workload("churn-100k-0.1", 100_000, 1000, [1.6, 1.35, 0.75], 1.2),
+        workload("churn-100k-1", 100_000, 100, [1.8, 1.8, 0.95], 1.3),
+        workload("churn-100k-10", 100_000, 10, [3.5, 1.7, 1.2], 1.05),
+        workload("churn-1m-1", 1_000_000, 100, [1.8, 1.8, 1.05], 1.2),
     ]
 }
 
-fn workload(name: &'static str, live: usize, lifetime: usize, unpooled: f64) -> Workload {
+/// The targets are how many times as fast we must be: pooled beside three peers, and not pooled.
+fn workload(
+    name: &'static str,
+    live: usize,
+    lifetime: usize,
+    [bevy, flecs, in_place]: [f64; 3],
+    unpooled: f64,
+) -> Workload {
     let subject = |app: fn() -> App| move |live| trial(app(), live, lifetime);
+    let pooled = |peers, least| Target::new("ours-pooled", peers, Bound::Faster(least));
     let plan = Plan {
         turns: 15,
         steps: if live > 100_000 { 7 } else { 21 },
     };
     let workload = Workload::new(name, live, plan)
         .subject("ours", subject(ours::app))
+        .subject("ours-pooled", subject(ours::pooled_app))
         .subject(
             "bevy-table",
             subject(markers::app::<TableMarker<0>, TableMarker<1>>),
@@ -61,6 +79,9 @@ fn workload(name: &'static str, live: usize, lifetime: usize, unpooled: f64) -> 
     let workload = workload.subject("flecs", subject(flecs::app));
     workload
         .subject("floor", move |live| steady(floor::app(), live, lifetime))
+        .with_target(pooled(BEVY, bevy))
+        .with_target(pooled(&["flecs"], flecs))
+        .with_target(pooled(&["pool-inplace"], in_place))
         .target(&["bevy-freeing"], Bound::Faster(unpooled))
 }
 

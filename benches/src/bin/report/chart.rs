@@ -13,13 +13,14 @@ const BAR: f64 = 15.0;
 const GAP: f64 = 9.0;
 
 /// The powers of ten at the ends of the axis.
-const DECADES: core::ops::RangeInclusive<i32> = -1..=3;
+const DECADES: core::ops::RangeInclusive<i32> = -1..=2;
 
-/// What a peer's name starts with, its label, and its colour. The last that fits counts.
-const SERIES: [(&str, &str, &str); 3] = [
-    ("bevy", "the fastest plain Bevy", "#2a6fbb"),
-    ("bevy-freeing", "Bevy markers that free ids", "#8fbbe8"),
-    ("flecs", "flecs", "#d9822b"),
+/// Our subject, what the peer's name starts with, a label and a colour.
+const SERIES: [(&str, &str, &str, &str); 4] = [
+    ("ours", "bevy", "over plain Bevy", "#8fbbe8"),
+    ("ours-pooled", "bevy", "pooled, over plain Bevy", "#2a6fbb"),
+    ("ours-pooled", "flecs", "pooled, over flecs", "#d9822b"),
+    ("ours-pooled", "pool", "pooled, over a hand pool", "#8c939c"),
 ];
 
 pub fn draw(ratios: &[Ratio]) -> String {
@@ -33,7 +34,8 @@ pub fn draw(ratios: &[Ratio]) -> String {
             &workload[0].ours.workload,
         ));
         for ratio in workload {
-            let series = SERIES.iter().rfind(|s| ratio.peer.subject.starts_with(s.0));
+            let series = (SERIES.iter())
+                .find(|s| ratio.ours.subject == s.0 && ratio.peer.subject.starts_with(s.1));
             if let Some(&(.., colour)) = series {
                 bars.extend(bar(ratio, y, colour));
                 y += BAR;
@@ -54,10 +56,10 @@ fn legend() -> Vec<String> {
     let title = r#"<tspan font-size="15" font-weight="bold">How many times as fast bevy_lifespan is. Left of 1 it loses.</tspan>"#;
     let mut parts = vec![text(16.0, 26.0, "start", title)];
     let mut x = 16.0;
-    for (_, label, colour) in SERIES {
+    for (.., label, colour) in SERIES {
         parts.push(rect(x, 43.0, 12.0, 12.0, colour));
         parts.push(text(x + 18.0, 53.0, "start", label));
-        x += 44.0 + 6.5 * label.len() as f64;
+        x += 34.0 + 6.2 * label.len() as f64;
     }
     parts.extend([mark(x, 42.0), text(x + 10.0, 53.0, "start", "target")]);
     parts

@@ -48,13 +48,16 @@ fn headline(measurements: &[Measurement]) -> Result<String> {
             .ok_or_else(|| format!("in {workload}, the results lack {subject} or all of {peers:?}"))
     };
     Ok(format!(
-        "With 1% of 100,000 entities replaced in each frame, the ordered lifecycle runs at {} times \
-         the speed of the\nfastest Bevy markers and {} times that of flecs. Destroying half of \
-         100,000 siblings is {} times as fast as\nin plain Bevy. An idle frame of a million \
-         entities runs at {} times the speed of Bevy markers, and switching\na flag at {} times \
-         that of a plain `bool`.\n",
+        "With 1% of 100,000 entities replaced in each frame, the ordered lifecycle with pooled \
+         spawns runs at {} times\nthe speed of the fastest Bevy markers, {} times that of flecs, \
+         and {} times that of the fastest pool by hand.\nWithout pools it runs at {} times the \
+         speed of the markers. Destroying half of 100,000 siblings is {} times\nas fast as in \
+         plain Bevy. An idle frame of a million entities runs at {} times the speed of Bevy \
+         markers,\nand switching a flag at {} times that of a plain `bool`.\n",
+        speed("churn-100k-1", "ours-pooled", churn::BEVY)?,
+        speed("churn-100k-1", "ours-pooled", &["flecs"])?,
+        speed("churn-100k-1", "ours-pooled", &["pool-inplace"])?,
         speed("churn-100k-1", "ours", churn::BEVY)?,
-        speed("churn-100k-1", "ours", &["flecs"])?,
         speed("siblings-100k", "ours", &["bevy"])?,
         speed("idle-1m", "ours", &["bevy-markers"])?,
         speed("toggle-1m", "ours", &["bevy-bool"])?,

@@ -18,6 +18,14 @@ pub fn app() -> App {
     app
 }
 
+/// The same, with spawns that take over the dying.
+pub fn pooled_app() -> App {
+    let mut app = groups();
+    app.add_plugins(DestroyTimer::<Fuse>::default())
+        .add_systems(PreUpdate, spawn_pooled);
+    app
+}
+
 /// The sixteen group systems alone.
 pub fn groups() -> App {
     let mut app = lifecycle_app();
@@ -29,6 +37,10 @@ pub fn groups() -> App {
 
 fn spawn(mut buffer: InstantiateCommands, mut waves: ResMut<Waves>) {
     spawn_wave!(buffer.spawn_batch, waves, Lifecycle::default());
+}
+
+fn spawn_pooled(mut buffer: InstantiateCommands, mut waves: ResMut<Waves>) {
+    spawn_wave!(buffer.spawn_pooled_batch, waves, Lifecycle::default());
 }
 
 fn initialize<const N: u32>(mut new: Initializing<&mut Health>) {
