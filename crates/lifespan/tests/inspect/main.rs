@@ -3,6 +3,7 @@
 mod assertions;
 mod browser;
 mod chrome_trace;
+mod comparison;
 mod diagnostics;
 mod doctor;
 mod recorder;
