@@ -10,4 +10,4 @@ pub use schedules::{
     BeforeSceneSystemGroup, BeginSimulationSystemGroup, LateUpdate, RoundSystems, SceneSystemGroup,
     add_gameplay_stage,
 };
-pub use systems::systems_of;
+pub use systems::{PassParam, systems_of};

@@ -84,7 +84,7 @@ pub mod internal {
         driver::{Driver, DriverError, idle_driver, install_driver, with_driver},
         errors::{catch_and_report, report, report_panic},
         events::{GroupKind, RoundEvent},
-        frame::{add_gameplay_stage, systems_of},
+        frame::{PassParam, add_gameplay_stage, systems_of},
         initialize::Birth,
         order::{Moment, add_ordered_schedule},
         ownership::{

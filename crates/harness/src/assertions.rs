@@ -1,4 +1,9 @@
-use bevy_ecs::{entity::EntityHashSet, prelude::*, resource::IsResource, system::SystemIdMarker};
+mod pairs;
+
+use std::collections::HashSet;
+
+use bevy_ecs::{entity::EntityIndexMap, prelude::*, resource::IsResource, system::SystemIdMarker};
+use bevy_lifespan_core::Life;
 use bevy_lifespan_inspect::{
     EntityLabel, InspectExt, TraceEvent, TraceEventKind,
     internal::{catch_up, list},
@@ -9,7 +14,7 @@ use crate::{Harness, Milestone};
 /// The entities of a game at one moment, for [`Harness::assert_no_leaks`].
 #[derive(Clone, Debug)]
 pub struct Checkpoint {
-    entities: EntityHashSet,
+    lives: HashSet<Life>,
     frame: u32,
 }
 
@@ -45,7 +50,7 @@ impl Harness {
     }
 
     /// Asserts that no entity has been initialized twice, and that each one that was initialized
-    /// and is gone had its clean-up.
+    /// and is gone had its clean-up. Each life of a pooled entity counts by itself.
     ///
     /// It also fails if the trace has dropped events, since it could then miss a fault.
     #[track_caller]
@@ -54,27 +59,34 @@ impl Harness {
         let trace = self.trace();
         assert!(
             trace.dropped() == 0,
-            "the trace has dropped {} events, so it cannot show that each entity was served \
+            "the trace has dropped {} events, so it cannot show that each entity was seen \
              once. Add `TracePlugin::default().with_capacity(..)` with room for all",
             trace.dropped(),
         );
-        let (mut born, mut served) = (EntityHashSet::new(), EntityHashSet::new());
-        let (mut firsts, mut repeats) = (Vec::new(), Vec::new());
-        for event in trace.events() {
-            match (event.entity(), event.kind()) {
-                (Some(entity), TraceEventKind::Birth) if born.insert(entity) => firsts.push(event),
-                (_, TraceEventKind::Birth) => repeats.extend(event.label()),
-                (Some(entity), &TraceEventKind::Death { cleaned_up, .. }) if cleaned_up => {
-                    served.insert(entity);
+        // The birth of each life that has yet to have its clean-up.
+        let mut open = EntityIndexMap::new();
+        let (mut repeats, mut lost) = (EntityIndexMap::new(), Vec::new());
+        for (at, event) in trace.events().enumerate() {
+            let Some(entity) = event.entity() else {
+                continue;
+            };
+            match *event.kind() {
+                TraceEventKind::Birth if open.contains_key(&entity) => {
+                    repeats.entry(entity).or_insert(event);
+                }
+                TraceEventKind::Birth => _ = open.insert(entity, (at, event)),
+                TraceEventKind::Death { cleaned_up, .. } => {
+                    lost.extend(open.swap_remove(&entity).filter(|_| !cleaned_up));
                 }
                 _ => {}
             }
         }
-        repeats.retain(|label| born.remove(&label.entity));
         let entities = self.world().entities();
-        let is_lost = |entity| !served.contains(&entity) && !entities.contains_spawned(entity);
-        firsts.retain(|birth| birth.entity().is_some_and(is_lost));
-        let lost: Vec<_> = firsts.into_iter().filter_map(TraceEvent::label).collect();
+        open.retain(|&entity, _| !entities.contains_spawned(entity));
+        lost.extend(open.values());
+        lost.sort_unstable_by_key(|&(at, _)| at);
+        let lost: Vec<_> = lost.iter().filter_map(|(_, birth)| birth.label()).collect();
+        let repeats: Vec<_> = repeats.values().filter_map(|birth| birth.label()).collect();
 
         let faults = [
             ("initialized more than once", &repeats),
@@ -93,18 +105,19 @@ impl Harness {
     /// Notes which entities exist now.
     pub fn checkpoint(&self) -> Checkpoint {
         Checkpoint {
-            entities: self.game_entities().collect(),
+            lives: self.lives().collect(),
             frame: self.trace().frame(),
         }
     }
 
     /// Asserts that every entity spawned since `checkpoint` is gone again, whether or not it
     /// participates. Hidden entities and observers count; resources and registered systems do not.
+    /// Remains count, and so does a pooled entity that has begun another life.
     #[track_caller]
     pub fn assert_no_leaks(&mut self, checkpoint: &Checkpoint) -> &mut Self {
         catch_up(self.world_mut());
-        let is_new = |entity: &Entity| !checkpoint.entities.contains(entity);
-        let leaked: Vec<_> = self.game_entities().filter(is_new).collect();
+        let new = self.lives().filter(|life| !checkpoint.lives.contains(life));
+        let leaked: Vec<_> = new.map(Life::entity).collect();
         if !leaked.is_empty() {
             let labels = leaked.iter().map(|&e| EntityLabel::new(self.world(), e));
             let problem = format!(
@@ -130,10 +143,10 @@ impl Harness {
         self
     }
 
-    fn game_entities(&self) -> impl Iterator<Item = Entity> {
+    fn lives(&self) -> impl Iterator<Item = Life> {
         (self.world().iter_entities())
             .filter(|e| !e.contains::<IsResource>() && !e.contains::<SystemIdMarker>())
-            .map(|entity| entity.id())
+            .filter_map(|entity| Life::of(self.world(), entity.id()))
     }
 
     #[track_caller]

@@ -6,13 +6,17 @@ mod checkup;
 mod countdowns;
 mod examine;
 mod explanation;
+mod finding;
 mod history;
 mod plugin;
+mod pools;
+mod remains;
 mod subscenes;
 mod systems;
 
-pub use cause::{Cause, Finding, FindingSeverity, Symptom};
+pub use cause::Cause;
 pub use checkup::Checkup;
 pub use countdowns::CountdownType;
 pub use explanation::{Explanation, LifeStage};
+pub use finding::{Finding, FindingSeverity, Symptom};
 pub use plugin::DoctorPlugin;

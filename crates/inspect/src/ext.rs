@@ -11,6 +11,16 @@ mod sealed {
 }
 
 /// Looks into the lifecycle of a [`World`].
+///
+/// ```
+/// # use bevy_ecs::entity_disabling::Disabled;
+/// # use bevy_lifespan::{Cause, Harness, prelude::*};
+/// let mut game = Harness::default();
+/// let boss = game.world_mut().spawn((Lifecycle::default(), Disabled)).id();
+///
+/// let explanation = game.step().world().explain(boss);
+/// assert!(explanation.causes().any(|cause| *cause == Cause::Hidden));
+/// ```
 pub trait InspectExt: sealed::Sealed {
     /// Says where `entity` is in its life, what it waits for, and what to change. With a
     /// `TracePlugin` it also tells of the past, and of entities that are gone.

@@ -2,7 +2,7 @@
 
 use core::fmt::{self, Write};
 
-use bevy_ecs::prelude::*;
+use bevy_ecs::{component::ComponentId, prelude::*};
 
 /// A message lists this many things, and counts the rest.
 const LISTED: usize = 10;
@@ -51,8 +51,28 @@ pub fn list(items: impl IntoIterator<Item = impl fmt::Display>) -> String {
     text
 }
 
+/// The path of a component's type, from Bevy's `debug` feature or from the type registry.
+pub(crate) fn component_path(world: &World, id: ComponentId) -> Option<String> {
+    let info = world.components().get_info(id)?;
+    let registered = || {
+        let registry = world.get_resource::<AppTypeRegistry>()?.read();
+        Some(registry.get_type_info(info.type_id()?)?.type_path().into())
+    };
+    // Without the feature, every name is the same sentence.
+    let has_name = info.name().contains("::");
+    has_name
+        .then(|| info.name().to_string())
+        .or_else(registered)
+}
+
 /// A type's name without the path in front of it.
 pub(crate) fn without_module(type_name: &str) -> &str {
     let outer = type_name.split('<').next().unwrap_or_default();
     &type_name[outer.rfind("::").map_or(0, |at| at + 2)..]
+}
+
+/// A type's name without any path, such as `(Shot, Fuse)`.
+pub(crate) fn without_modules(type_name: &str) -> String {
+    let parts = type_name.split_inclusive(['<', '>', '(', ')', '[', ']', ' ', '&']);
+    (parts.map(|part| part.rsplit("::").next().unwrap_or(part))).collect()
 }

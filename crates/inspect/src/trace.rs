@@ -1,174 +1,18 @@
 //! A bounded record of what the lifecycle did.
 
 mod chrome;
+mod details;
 mod event;
+mod log;
 mod names;
 mod plugin;
 mod recorder;
+mod removals;
 mod timeline;
-
-use core::fmt::{self, Write};
-use std::{
-    collections::{BTreeSet, VecDeque},
-    io::{self, BufWriter, Write as _},
-};
-
-use bevy_ecs::{entity::EntityHashSet, prelude::*};
+mod translator;
 
 pub use event::{LifecycleGroup, TraceEvent, TraceEventKind};
+pub use log::Trace;
 pub use plugin::TracePlugin;
 pub(crate) use recorder::Recorder;
 pub use recorder::catch_up;
-
-/// An excerpt shows this many events on each side of one that it is about.
-const CONTEXT: usize = 3;
-/// An excerpt is about at most this many events.
-const MOST_MARKED: usize = 12;
-
-/// The latest lifecycle events of a world, oldest first. A [`TracePlugin`] records it.
-///
-/// It displays as one line for each event, without times, so two runs of a deterministic game
-/// give the same text.
-#[derive(Clone, Debug, Default)]
-pub struct Trace {
-    events: VecDeque<TraceEvent>,
-    /// Only the frames that have events.
-    frames: VecDeque<FrameRecord>,
-    frame: u32,
-    capacity: usize,
-    dropped: u64,
-    is_narrowed: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct FrameRecord {
-    frame: u32,
-    /// Participating entities at the end of the frame.
-    population: usize,
-}
-
-impl Trace {
-    /// The events that are kept, oldest first.
-    pub fn events(&self) -> impl DoubleEndedIterator<Item = &TraceEvent> + ExactSizeIterator {
-        self.events.iter()
-    }
-
-    /// The events of one entity, oldest first. This searches the whole trace.
-    pub fn events_of(&self, entity: Entity) -> impl DoubleEndedIterator<Item = &TraceEvent> {
-        (self.events.iter()).filter(move |event| event.entity == Some(entity))
-    }
-
-    /// The latest frame to have begun. The first is 1.
-    pub fn frame(&self) -> u32 {
-        self.frame
-    }
-
-    /// How many of the oldest events have been dropped to stay within the capacity.
-    pub fn dropped(&self) -> u64 {
-        self.dropped
-    }
-
-    /// Whether [`TracePlugin::only`] leaves some entities out.
-    pub fn is_narrowed(&self) -> bool {
-        self.is_narrowed
-    }
-
-    /// The lines around the events of `entities`, with those events marked. Where there are many,
-    /// it keeps the latest. Where there are none, it shows the end of the trace.
-    pub fn excerpt(&self, entities: impl IntoIterator<Item = Entity>) -> String {
-        let entities: EntityHashSet = entities.into_iter().collect();
-        let is_marked =
-            |at: &usize| (self.events[*at].entity).is_some_and(|e| entities.contains(&e));
-        let len = self.events.len();
-        let marked = (0..len).rev().filter(is_marked).take(MOST_MARKED);
-        let mut shown: BTreeSet<_> = marked
-            .flat_map(|at| at.saturating_sub(CONTEXT)..len.min(at + CONTEXT + 1))
-            .collect();
-        if shown.is_empty() {
-            shown.extend(len.saturating_sub(MOST_MARKED)..len);
-        }
-
-        let mut text = String::new();
-        _ = self.write_dropped(&mut text);
-        let mut next = 0;
-        for at in shown {
-            if at > next {
-                text.push_str("  ...\n");
-            }
-            let mark = if is_marked(&at) { '>' } else { ' ' };
-            _ = writeln!(text, "{mark} {}", self.events[at]);
-            next = at + 1;
-        }
-        if next < len {
-            text.push_str("  ...\n");
-        } else if len == 0 {
-            text.push_str("  (no events)\n");
-        }
-        text
-    }
-
-    /// Writes the trace as Chrome trace JSON, for Perfetto. It buffers `out` by itself.
-    pub fn write_chrome_trace(&self, out: impl io::Write) -> io::Result<()> {
-        let mut out = BufWriter::new(out);
-        chrome::write(self, &mut out)?;
-        out.flush()
-    }
-
-    /// Writes the trace as one HTML page that needs no network. It buffers `out` by itself.
-    pub fn write_timeline(&self, out: impl io::Write) -> io::Result<()> {
-        let mut out = BufWriter::new(out);
-        timeline::write(self, &mut out)?;
-        out.flush()
-    }
-
-    fn write_dropped(&self, out: &mut impl Write) -> fmt::Result {
-        match self.dropped {
-            0 => Ok(()),
-            dropped => writeln!(out, "({dropped} older events were dropped)"),
-        }
-    }
-
-    #[inline]
-    fn push(&mut self, event: TraceEvent) {
-        if self.events.len() >= self.capacity {
-            self.dropped += 1;
-            if self.events.pop_front().is_none() {
-                return;
-            }
-        }
-        self.events.push_back(event);
-    }
-
-    fn set_capacity(&mut self, capacity: usize) {
-        let excess = self.events.len().saturating_sub(capacity);
-        self.events.drain(..excess);
-        self.dropped += excess as u64;
-        self.capacity = capacity;
-    }
-
-    /// Notes the population of the present frame, if it has an event.
-    fn note_population(&mut self, count: impl FnOnce() -> usize) {
-        let frame = self.frame;
-        let (Some(oldest), Some(newest)) = (self.events.front(), self.events.back()) else {
-            return;
-        };
-        if newest.frame != frame {
-            return;
-        }
-        while (self
-            .frames
-            .pop_front_if(|record| record.frame < oldest.frame))
-        .is_some()
-        {}
-        self.frames.pop_back_if(|record| record.frame == frame);
-        let population = count();
-        self.frames.push_back(FrameRecord { frame, population });
-    }
-}
-
-impl fmt::Display for Trace {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.write_dropped(f)?;
-        self.events().try_for_each(|event| writeln!(f, "{event}"))
-    }
-}

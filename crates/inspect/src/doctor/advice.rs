@@ -4,11 +4,22 @@ use core::fmt;
 
 use bevy_lifespan_behavior::HoldReason;
 
-use super::{Cause, Symptom};
+use super::{Cause, Finding, Symptom};
 use crate::trace::LifecycleGroup;
 
 const USE_OUR_STATES: &str = "Use `DestroyOnExit` or `DestroyOnEnter` instead, from the \
                               `bevy_state` feature of `bevy_lifespan`.";
+
+const USE_LEAVING: &str = "Or clean up with `Leaving`, which also shows direct despawns.";
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(entity) = &self.entity {
+            write!(f, "{entity}: ")?;
+        }
+        self.cause.fmt(f)
+    }
+}
 
 impl fmt::Display for Symptom {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -22,6 +33,10 @@ impl fmt::Display for Symptom {
             Self::LeftByUnload => "An unload left things behind",
             Self::BehaviorDidNotStart => "A behavior did not start",
             Self::StaysPaused => "The game stays paused",
+            Self::RemainsStay => "A body did not go",
+            Self::WrongAfterRestore => "A restored game differs from the saved one",
+            Self::MessageLost => "A message did not arrive",
+            Self::NoReuse => "A pool does not reuse",
         })
     }
 }
@@ -77,7 +92,18 @@ impl fmt::Display for Cause {
                  for an initialize or destroy system that spawns what it reacts to, or raise \
                  `LifecycleSettings::max_rounds`.",
             ),
-            Self::OutsideGroup { system, group } => write!(
+            Self::OutsideGroup {
+                system,
+                group,
+                fails: true,
+            } => {
+                let param = match group {
+                    LifecycleGroup::Initialize => "Entering",
+                    LifecycleGroup::Destroy => "Leaving",
+                };
+                write!(f, "`{param}` fails in {system}. Add that system to `{group}`.")
+            }
+            Self::OutsideGroup { system, group, .. } => write!(
                 f,
                 "`{}` is always empty in {system}. Add that system to `{group}`.",
                 words_of(*group).0,
@@ -109,21 +135,30 @@ impl fmt::Display for Cause {
             Self::DirectDespawn {
                 location,
                 in_state_transition,
+                is_covered,
             } => {
                 f.write_str("It was despawned directly")?;
                 if let Some(location) = location {
                     write!(f, " at {location}")?;
                 }
+                if *is_covered {
+                    return f.write_str(
+                        ", so `Leaving` showed a copy of it, if it had entered. Behaviors got no \
+                         teardown, and it left no remains. Call `destroy()` for those.",
+                    );
+                }
                 if *in_state_transition {
                     return write!(
                         f,
                         " in a state transition, as by Bevy's `DespawnOnExit` or \
-                         `DespawnOnEnter`, so no destroy system saw it. {USE_OUR_STATES}",
+                         `DespawnOnEnter`, so no `Destroying` system saw it. {USE_OUR_STATES} \
+                         {USE_LEAVING}",
                     );
                 }
-                f.write_str(
-                    ", so no destroy system saw it. Call `destroy()` in place of `despawn()`, on \
-                     it or on its owner.",
+                write!(
+                    f,
+                    ", so no `Destroying` system saw it. Call `destroy()` in place of \
+                     `despawn()`, on it or on its owner. {USE_LEAVING}",
                 )?;
                 match location {
                     Some(_) => Ok(()),
@@ -133,7 +168,7 @@ impl fmt::Display for Cause {
             Self::DespawnsWithState => write!(
                 f,
                 "Bevy's `DespawnOnExit`, `DespawnOnEnter` or `DespawnWhen` will despawn it \
-                 directly, and no destroy system will see it. {USE_OUR_STATES}",
+                 directly, and no `Destroying` system will see it. {USE_OUR_STATES} {USE_LEAVING}",
             ),
             Self::RemovedUnborn => f.write_str(
                 "It was marked while it could not be initialized (hidden, in a full pause, or at \
@@ -204,6 +239,37 @@ impl fmt::Display for Cause {
                     "Its `{behavior}` is not running: {reason}.{}",
                     cure_for(reason)
                 )
+            }
+            Self::NoEntering => f.write_str(
+                "It was restored, cloned or spawned with its flag off, so no `Initializing` system \
+                 has seen it, but the `Destroying` systems will. Move set-up that a clean-up \
+                 undoes from `Initializing` to `Entering`, and that clean-up to `Leaving`.",
+            ),
+            Self::RemainsNotReleased => f.write_str(
+                "It is remains that only a release will end, and it has waited for a while. Call \
+                 `release_remains()` when its effect is over, or use `Linger::secs`.",
+            ),
+            Self::LoadStalled {
+                file,
+                is_restore,
+                waits_for,
+            } => write!(
+                f,
+                "The {} of {file} has stopped making progress. It waits for {waits_for}.",
+                if *is_restore { "restore" } else { "load" },
+            ),
+            Self::AvianAdapterMissing => f.write_str(
+                "A save holds avian's components, so a restore will mix bodies up and lose their \
+                 colliders. Add `AvianLifecyclePlugin`, from the crate `bevy_lifespan_avian`.",
+            ),
+            Self::MessageNotKept { schedule, queue } => write!(
+                f,
+                "The pause began before `{schedule:?}` had read {}. One from the frame before the \
+                 pause is lost. Add `KeepInPause::<M>::default()` for its type to the app's plugins.",
+                (queue.as_ref()).map_or("a message".into(), |queue| format!("`{queue}`")),
+            ),
+            Self::PoolDoesNotReuse { pool, reason } => {
+                write!(f, "The pool of `{pool}` despawns and spawns, because {reason}.")
             }
             Self::PauseHeld { holder, mode } => write!(
                 f,

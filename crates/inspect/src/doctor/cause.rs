@@ -1,82 +1,14 @@
 use core::{
-    fmt,
     hash::{Hash, Hasher},
     panic::Location,
 };
 
-use bevy_ecs::prelude::*;
+use bevy_ecs::{prelude::*, schedule::InternedScheduleLabel};
 use bevy_lifespan_behavior::HoldReason;
 use bevy_lifespan_core::{PauseHolder, PauseMode, SystemLabel, WorldRole};
 use bevy_lifespan_subscene::LoadError;
 
-use crate::{label::EntityLabel, trace::LifecycleGroup};
-
-/// One thing that the doctor has noticed.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub struct Finding {
-    /// The entity that it is about. `None` for a system, or for the whole world.
-    pub entity: Option<EntityLabel>,
-    /// What was noticed.
-    pub cause: Cause,
-}
-
-impl Finding {
-    pub(super) fn general(cause: Cause) -> Self {
-        let entity = None;
-        Self { entity, cause }
-    }
-
-    pub(super) fn about(entity: EntityLabel, cause: Cause) -> Self {
-        let entity = Some(entity);
-        Self { entity, cause }
-    }
-}
-
-impl fmt::Display for Finding {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(entity) = &self.entity {
-            write!(f, "{entity}: ")?;
-        }
-        self.cause.fmt(f)
-    }
-}
-
-/// How sure the doctor is that something is wrong.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum FindingSeverity {
-    /// Normal for many entities, and the answer if you expected otherwise. Only `explain` lists it.
-    Note,
-    /// Something is held up. That is a mistake only if it lasts longer than you meant.
-    Wait,
-    /// A mistake.
-    Fault,
-}
-
-/// What a [`Cause`] looks like from the outside. It displays as a heading.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Symptom {
-    /// Initialization did not run.
-    NotInitialized,
-    /// An entity was not destroyed.
-    NotDestroyed,
-    /// Clean-up ran for the living, or not for the dead.
-    WrongCleanUp,
-    /// A child outlived its owner, or got no clean-up.
-    ChildLeftOut,
-    /// A timer did not fire.
-    TimerDidNotFire,
-    /// A subscene, a level or a save did not load.
-    NotLoaded,
-    /// An unload left things behind.
-    LeftByUnload,
-    /// A behavior did not start.
-    BehaviorDidNotStart,
-    /// The game stays paused.
-    StaysPaused,
-}
+use crate::trace::LifecycleGroup;
 
 /// Why something did not happen. It displays as what is the case, and what to change.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -94,13 +26,15 @@ pub enum Cause {
     FullPause,
     /// The rounds ran out with work left.
     RoundLimit,
-    /// A system takes `Initializing` or `Destroying` outside its group, where it is always empty.
+    /// A system takes `Initializing`, `Entering`, `Destroying` or `Leaving` outside its group.
     #[non_exhaustive]
     OutsideGroup {
         /// The system.
         system: SystemLabel,
         /// Where it belongs.
         group: LifecycleGroup,
+        /// Whether the parameter is `Entering` or `Leaving`, which fail there. The others are empty.
+        fails: bool,
     },
     /// A system of a group selects by the presence of the flag, and so sees every participant.
     #[non_exhaustive]
@@ -118,13 +52,15 @@ pub enum Cause {
     MarkCancelled,
     /// It is a marked ghost, and the server has not removed it.
     GhostWaits,
-    /// It was despawned directly, and skipped the destroy group.
+    /// It was despawned directly, so no `Destroying` system saw it.
     #[non_exhaustive]
     DirectDespawn {
         /// The call, with Bevy's `track_location` feature.
         location: Option<&'static Location<'static>>,
         /// Whether it happened while Bevy's states changed, as `DespawnOnExit` does.
         in_state_transition: bool,
+        /// Whether all of the game's clean-up systems take `Leaving`, which makes it no mistake.
+        is_covered: bool,
     },
     /// It participates, and Bevy's `DespawnOnExit`, `DespawnOnEnter` or `DespawnWhen` will
     /// despawn it directly.
@@ -209,6 +145,39 @@ pub enum Cause {
         /// How.
         mode: PauseMode,
     },
+    /// It was restored or cloned, so it was never initialized in this world. The game has
+    /// `Destroying` systems, which will see it, and none that takes `Entering`.
+    NoEntering,
+    /// It is remains that have waited for a release for more than five seconds of virtual time.
+    RemainsNotReleased,
+    /// A load, a swap or a restore has got no further in 120 frames.
+    #[non_exhaustive]
+    LoadStalled {
+        /// Its source.
+        file: String,
+        /// Whether it is a restore.
+        is_restore: bool,
+        /// What holds it up, in words.
+        waits_for: String,
+    },
+    /// A save has held types of avian, and the app lacks `AvianLifecyclePlugin`.
+    AvianAdapterMissing,
+    /// The pause began ahead of the fixed steps, while a message for them was unread.
+    #[non_exhaustive]
+    MessageNotKept {
+        /// The schedule that uses the message.
+        schedule: InternedScheduleLabel,
+        /// The type of its queue, with Bevy's `debug` feature.
+        queue: Option<String>,
+    },
+    /// A pool has passed over entities that had just died, and spawns more than it reuses.
+    #[non_exhaustive]
+    PoolDoesNotReuse {
+        /// The type of its bundle.
+        pool: String,
+        /// The latest obstacle and its cure, in words.
+        reason: String,
+    },
 }
 
 // By hand, because not every field can be hashed. Only behaviors have causes by the thousand.
@@ -217,77 +186,6 @@ impl Hash for Cause {
         core::mem::discriminant(self).hash(state);
         if let Self::BehaviorHeld { behavior, reason } = self {
             (behavior, reason.to_string()).hash(state);
-        }
-    }
-}
-
-impl Cause {
-    /// What it looks like from the outside.
-    pub fn symptom(&self) -> Symptom {
-        use {Cause::*, LifecycleGroup::*};
-        match self {
-            NotSetUp | NoInitializeFlag | InitializeFlagOff | Hidden | FullPause | RoundLimit => {
-                Symptom::NotInitialized
-            }
-            OutsideGroup { group, .. } | FiltersByPresence { group, .. } => match group {
-                Initialize => Symptom::NotInitialized,
-                Destroy => Symptom::WrongCleanUp,
-            },
-            NoDestroyEntity | NeverMarked | MarkCancelled | GhostWaits => Symptom::NotDestroyed,
-            DirectDespawn { .. } | DespawnsWithState | RemovedUnborn => Symptom::WrongCleanUp,
-            NoLink | OutlivesOwner | DoesNotParticipate => Symptom::ChildLeftOut,
-            TimerMissing { .. }
-            | TimerPaused { .. }
-            | TimerHidden { .. }
-            | TimerInfinite { .. }
-            | TimerTooLarge { .. } => Symptom::TimerDidNotFire,
-            LoadFailed { .. } | LoadNotAsked | LoadForOtherRoles { .. } => Symptom::NotLoaded,
-            NotAMember | InSection { .. } | Persistent => Symptom::LeftByUnload,
-            BehaviorHeld { .. } => Symptom::BehaviorDidNotStart,
-            PauseHeld { .. } => Symptom::StaysPaused,
-        }
-    }
-
-    /// How sure the doctor is that something is wrong.
-    pub fn severity(&self) -> FindingSeverity {
-        use Cause::*;
-        match self {
-            BehaviorHeld { reason, .. } => match reason {
-                HoldReason::NotRegistered => FindingSeverity::Fault,
-                HoldReason::MissingBinding(_)
-                | HoldReason::Refused(_)
-                | HoldReason::SettingUp
-                | HoldReason::WaitingFor { .. } => FindingSeverity::Wait,
-                _ => FindingSeverity::Note,
-            },
-            NotSetUp
-            | RoundLimit
-            | OutsideGroup { .. }
-            | FiltersByPresence { .. }
-            | DirectDespawn { .. }
-            | DespawnsWithState
-            | LoadFailed { .. }
-            | TimerMissing { .. }
-            | TimerTooLarge { .. } => FindingSeverity::Fault,
-            Hidden | FullPause | GhostWaits | TimerPaused { .. } | PauseHeld { .. } => {
-                FindingSeverity::Wait
-            }
-            NoInitializeFlag
-            | InitializeFlagOff
-            | NoDestroyEntity
-            | NeverMarked
-            | MarkCancelled
-            | RemovedUnborn
-            | NoLink
-            | OutlivesOwner
-            | DoesNotParticipate
-            | TimerHidden { .. }
-            | TimerInfinite { .. }
-            | LoadNotAsked
-            | LoadForOtherRoles { .. }
-            | NotAMember
-            | InSection { .. }
-            | Persistent => FindingSeverity::Note,
         }
     }
 }

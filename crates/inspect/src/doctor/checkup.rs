@@ -3,14 +3,18 @@ use std::collections::HashMap;
 
 use bevy_ecs::prelude::*;
 use bevy_lifespan_behavior::{BehaviorWorldExt, HeldBehavior};
-use bevy_lifespan_core::{LifecycleStats, PauseGame, PauseHolder};
+use bevy_lifespan_core::{LifecycleStats, PauseGame, PauseHolder, internal::queues_at_risk};
+use bevy_lifespan_subscene::internal::saved_avian_without_adapter;
 
 use super::{
-    Cause, Finding, FindingSeverity, examine::Examiner, history, subscenes::failed_requests,
-    systems,
+    Cause, Finding, FindingSeverity,
+    examine::Examiner,
+    history, pools,
+    subscenes::{failed_requests, stalled},
+    systems::{self, CleanUpStyle},
 };
 use crate::{
-    label::{EntityLabel, list, without_module},
+    label::{EntityLabel, component_path, list, without_module, without_modules},
     trace::{Recorder, catch_up},
 };
 
@@ -31,7 +35,17 @@ impl Checkup {
         systems::build_groups(world);
         let mut findings = general_faults(world);
         findings.extend(failed_requests(world).map(Finding::general));
+        findings.extend(stalled(world).map(|(subscene, cause)| Finding {
+            entity: subscene.map(|subscene| EntityLabel::new(world, subscene)),
+            cause,
+        }));
         findings.extend(pause_holders(world));
+        findings.extend(endangered_messages(world).map(Finding::general));
+        findings.extend(pools::not_reusing(world).map(Finding::general));
+        if saved_avian_without_adapter(world) {
+            findings.push(Finding::general(Cause::AvianAdapterMissing));
+        }
+        let style = CleanUpStyle::of(world);
         if history::has_hit_round_limit(world) {
             findings.push(Finding::general(Cause::RoundLimit));
         }
@@ -41,13 +55,13 @@ impl Checkup {
         findings.extend(despawns.filter_map(|despawn| {
             Some(Finding::about(
                 despawn.label()?,
-                history::missed_clean_up(despawn)?,
+                history::missed_clean_up(despawn, style)?,
             ))
         }));
 
         let is_over_limit = history::is_over_limit(world);
         for archetype in world.archetypes().iter().filter(|a| !a.is_empty()) {
-            let examiner = Examiner::new(world, archetype);
+            let examiner = Examiner::new(world, archetype, style);
             for entity in archetype.entities().iter().map(|row| row.id()) {
                 examiner.examine(world.entity(entity), is_over_limit, |cause| {
                     if cause.severity() > FindingSeverity::Note {
@@ -56,9 +70,9 @@ impl Checkup {
                 });
             }
         }
-        let held =
-            held_behaviors(world).filter(|(_, cause)| cause.severity() > FindingSeverity::Note);
+        let held = held_behaviors(world);
         findings.extend(held.map(|(e, cause)| Finding::about(EntityLabel::new(world, e), cause)));
+        findings.retain(|finding| finding.cause.severity() > FindingSeverity::Note);
         findings.sort_by_key(|finding| finding.cause.symptom());
         Self { findings }
     }
@@ -94,6 +108,13 @@ pub(super) fn pause_holders(world: &World) -> impl Iterator<Item = Finding> {
             holder: holder.clone(),
             mode,
         },
+    })
+}
+
+fn endangered_messages(world: &World) -> impl Iterator<Item = Cause> {
+    queues_at_risk(world).map(|(id, schedule)| Cause::MessageNotKept {
+        schedule,
+        queue: component_path(world, id).map(|path| without_modules(&path)),
     })
 }
 

@@ -1,19 +1,21 @@
 //! The causes that show on a living entity.
 
-use bevy_ecs::{
-    archetype::Archetype, component::ComponentInfo, prelude::*, relationship::RelationshipAccessor,
-};
+use bevy_ecs::{archetype::Archetype, component::ComponentId, prelude::*};
 use bevy_lifespan_core::{
-    DestroyEntity, Enableable, Ghost, IgnorePause, InitializeEntity, InitializeSubSceneEntity,
-    OutlivesOwner, PauseGame, PauseMode, WorldRole, internal::is_hidden,
+    DestroyEntity, Enableable, IgnorePause, InitializeEntity, InitializeSubSceneEntity,
+    OutlivesOwner, PauseGame, PauseMode,
+    internal::{is_ghost, is_hidden, owners_of},
 };
 use bevy_lifespan_subscene::InSubScene;
 
 use super::{
     Cause,
     countdowns::Timers,
+    remains,
     subscenes::{not_loaded, unload_note},
+    systems::CleanUpStyle,
 };
+use crate::{label::component_path, trace::Recorder};
 
 /// What holds for every entity of an archetype, so that a whole world is quick to examine.
 pub(super) struct Examiner<'w> {
@@ -21,8 +23,8 @@ pub(super) struct Examiner<'w> {
     pub timers: Timers,
     /// What keeps a flagged entity from being initialized.
     barriers: Vec<Cause>,
-    is_ghost: bool,
-    has_owner: bool,
+    /// `None` unless an entity that was never initialized is a mistake.
+    births: Option<&'w Recorder>,
     despawns_with_state: bool,
 }
 
@@ -36,18 +38,12 @@ fn is_marked(entity: EntityRef) -> bool {
     entity.get().is_some_and(DestroyEntity::is_enabled)
 }
 
-pub(super) fn contains<T: Component>(world: &World, archetype: &Archetype) -> bool {
+fn contains<T: Component>(world: &World, archetype: &Archetype) -> bool {
     (world.component_id::<T>()).is_some_and(|id| archetype.contains(id))
 }
 
 impl<'w> Examiner<'w> {
-    pub fn new(world: &'w World, archetype: &Archetype) -> Self {
-        let infos =
-            || (archetype.iter_components()).filter_map(|id| world.components().get_info(id));
-        let is_link = |info: &ComponentInfo| {
-            let accessor = info.relationship_accessor();
-            matches!(accessor, Some(&RelationshipAccessor::Relationship { linked_spawn, .. }) if linked_spawn)
-        };
+    pub fn new(world: &'w World, archetype: &Archetype, style: CleanUpStyle) -> Self {
         let pause = world.get_resource::<PauseGame>().and_then(PauseGame::mode);
         let is_held = pause == Some(PauseMode::Full) && !contains::<IgnorePause>(world, archetype);
         let barriers = [
@@ -58,25 +54,33 @@ impl<'w> Examiner<'w> {
             world,
             timers: Timers::new(world, archetype),
             barriers: barriers.into_iter().flatten().collect(),
-            is_ghost: contains::<Ghost>(world, archetype)
-                && world.get_resource() == Some(&WorldRole::Client),
-            has_owner: infos().any(is_link),
+            births: Recorder::of(world).filter(|_| style.lacks_entering),
             despawns_with_state: contains::<DestroyEntity>(world, archetype)
-                && infos().any(|info| is_despawn_scope(world, info)),
+                && !style.covers_direct_despawns
+                && (archetype.iter_components()).any(|id| is_despawn_scope(world, id)),
         }
     }
 
     /// Reports what is wrong or held up. `is_over_limit` is whether the rounds have just run out.
     pub fn examine(&self, entity: EntityRef, is_over_limit: bool, mut report: impl FnMut(Cause)) {
+        if let Some(body) = entity.get() {
+            return (remains::not_released(self.world, entity, body).into_iter()).for_each(report);
+        }
+        let is_waiting_ghost = is_marked(entity) && is_ghost(self.world, entity.id());
+        if awaits_birth(entity) == Some(false)
+            && (self.births).is_some_and(|births| !births.was_initialized(entity.id()))
+        {
+            report(Cause::NoEntering);
+        }
         if awaits_birth(entity) == Some(true) {
             self.barriers.iter().cloned().for_each(&mut report);
             if is_over_limit && self.barriers.is_empty() {
                 report(Cause::RoundLimit);
             }
-        } else if is_over_limit && !self.is_ghost && is_marked(entity) {
+        } else if is_over_limit && !is_waiting_ghost && is_marked(entity) {
             report(Cause::RoundLimit);
         }
-        if self.is_ghost && is_marked(entity) {
+        if is_waiting_ghost {
             report(Cause::GhostWaits);
         }
         not_loaded(self.world, entity)
@@ -101,12 +105,13 @@ impl<'w> Examiner<'w> {
             Some(flag) if flag.last_changed() == flag.added() => report(Cause::NeverMarked),
             Some(_) => report(Cause::MarkCancelled),
         }
+        let has_owner = owners_of(self.world, entity.id()).next().is_some();
         if entity.contains::<OutlivesOwner>() {
             report(Cause::OutlivesOwner);
-        } else if !self.has_owner {
+        } else if !has_owner {
             report(Cause::NoLink);
         }
-        let is_owned = self.has_owner || entity.contains::<InSubScene>();
+        let is_owned = has_owner || entity.contains::<InSubScene>();
         if is_owned && !entity.contains::<DestroyEntity>() {
             report(Cause::DoesNotParticipate);
         }
@@ -118,11 +123,6 @@ impl<'w> Examiner<'w> {
 
 /// Whether it is Bevy's `DespawnOnExit` or its like. They are generic over the game's states, so
 /// only a name tells, from Bevy's `debug` feature or from the type registry.
-fn is_despawn_scope(world: &World, info: &ComponentInfo) -> bool {
-    let is_scope = |path: &str| path.starts_with("bevy_state::state_scoped::Despawn");
-    let registered = || {
-        let registry = world.get_resource::<AppTypeRegistry>()?.read();
-        Some(registry.get_type_info(info.type_id()?)?.type_path())
-    };
-    is_scope(&info.name()) || registered().is_some_and(is_scope)
+fn is_despawn_scope(world: &World, id: ComponentId) -> bool {
+    component_path(world, id).is_some_and(|p| p.starts_with("bevy_state::state_scoped::Despawn"))
 }

@@ -1,16 +1,17 @@
 use core::fmt;
 
 use bevy_ecs::prelude::*;
-use bevy_lifespan_core::{DestroyEntity, DestroyReason};
+use bevy_lifespan_core::{DestroyEntity, DestroyReason, Remains};
 
 use super::{
     Cause, Finding, FindingSeverity,
     checkup::{general_faults, held_behaviors, pause_holders},
     examine::{Examiner, awaits_birth},
     history,
+    subscenes::stalled,
+    systems::CleanUpStyle,
 };
 use crate::{
-    ext::InspectExt,
     label::EntityLabel,
     trace::{Recorder, TraceEvent, TraceEventKind},
 };
@@ -29,6 +30,8 @@ pub enum LifeStage {
     Marked(DestroyReason),
     /// It does not exist.
     Gone,
+    /// It has died for this reason, and its body lingers.
+    Remains(DestroyReason),
 }
 
 /// Where an entity is in its life, what it waits for, and what to change. It comes from
@@ -45,20 +48,19 @@ pub struct Explanation {
     pub findings: Vec<Finding>,
     /// What else may help, such as a system that was skipped in its pass.
     pub hints: Vec<String>,
-    /// Its events in the trace.
+    /// The events of its latest life in the trace.
     history: Vec<String>,
 }
 
 impl Explanation {
     pub(crate) fn new(world: &World, entity: Entity) -> Self {
         let recorder = Recorder::of(world);
-        let events = recorder.map_or_else(Vec::new, |recorder| recorder.all_of(world, entity));
+        let events = recorder.map_or_else(Vec::new, |recorder| recorder.latest_life(world, entity));
         let mut explanation = Self {
             entity: EntityLabel::new(world, entity),
             stage: LifeStage::Gone,
             findings: general_faults(world),
-            hints: (world.trace())
-                .map_or_else(Vec::new, |trace| history::skipped_systems(trace, entity)),
+            hints: recorder.map_or_else(Vec::new, |r| history::skipped_systems(&r.trace, entity)),
             history: events.iter().map(ToString::to_string).collect(),
         };
         match world.get_entity(entity) {
@@ -95,9 +97,19 @@ impl Explanation {
             Some(None) => LifeStage::Alive,
             Some(Some(reason)) => LifeStage::Marked(reason),
         };
-        let examiner = Examiner::new(world, entity.archetype());
+        let examiner = Examiner::new(world, entity.archetype(), CleanUpStyle::of(world));
         examiner.examine(entity, history::is_over_limit(world), |c| self.add(c));
+        if let Some(remains) = entity.get::<Remains>() {
+            self.stage = LifeStage::Remains(remains.death().reason);
+            if remains.awaits_release() {
+                (self.hints).push("It stays until `release_remains()` is called.".into());
+            }
+            return;
+        }
         for (_, cause) in held_behaviors(world).filter(|(held, _)| *held == entity.id()) {
+            self.add(cause);
+        }
+        for (_, cause) in stalled(world).filter(|(subscene, _)| *subscene == Some(entity.id())) {
             self.add(cause);
         }
         let was_born = events.iter().any(|e| *e.kind() == TraceEventKind::Birth);
@@ -124,10 +136,14 @@ impl Explanation {
         {
             self.entity = label;
         }
-        for cause in events.iter().filter_map(history::missed_clean_up) {
+        let style = CleanUpStyle::of(world);
+        for cause in (events.iter()).filter_map(|end| history::missed_clean_up(end, style)) {
             self.add(cause);
         }
-        if let Some(trace) = world.trace().filter(|_| events.is_empty()) {
+        if let Some(trace) = Recorder::of(world)
+            .map(|r| &r.trace)
+            .filter(|_| events.is_empty())
+        {
             self.hints
                 .push(match (trace.dropped(), trace.is_narrowed()) {
                     (0, false) => "The trace has nothing on it, so it has not participated since \
@@ -156,6 +172,9 @@ impl fmt::Display for Explanation {
                     f,
                     "is marked by {reason}, and waits for `DestroySystemGroup`."
                 )
+            }
+            LifeStage::Remains(reason) => {
+                writeln!(f, "has died by {reason}, and stays as remains.")
             }
             LifeStage::Gone => writeln!(f, "does not exist."),
         }?;

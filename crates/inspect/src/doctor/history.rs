@@ -3,11 +3,8 @@
 use bevy_ecs::prelude::*;
 use bevy_lifespan_core::LifecycleStats;
 
-use super::Cause;
-use crate::{
-    ext::InspectExt,
-    trace::{LifecycleGroup, Trace, TraceEvent, TraceEventKind},
-};
+use super::{Cause, systems::CleanUpStyle};
+use crate::trace::{LifecycleGroup, Recorder, Trace, TraceEvent, TraceEventKind};
 
 pub(super) fn has_hit_round_limit(world: &World) -> bool {
     (world.get_resource::<LifecycleStats>()).is_some_and(|stats| stats.round_limit_hits > 0)
@@ -20,11 +17,11 @@ pub(super) fn is_over_limit(world: &World) -> bool {
             .take_while(|event| event.frame() == trace.frame())
             .any(|event| *event.kind() == TraceEventKind::RoundLimit)
     };
-    has_hit_round_limit(world) && world.trace().is_none_or(in_this_frame)
+    has_hit_round_limit(world) && Recorder::of(world).is_none_or(|r| in_this_frame(&r.trace))
 }
 
 /// Why the destroy group did not see this end of an entity, if it did not.
-pub(super) fn missed_clean_up(end: &TraceEvent) -> Option<Cause> {
+pub(super) fn missed_clean_up(end: &TraceEvent, style: CleanUpStyle) -> Option<Cause> {
     match *end.kind() {
         TraceEventKind::DirectDespawn {
             location,
@@ -32,6 +29,7 @@ pub(super) fn missed_clean_up(end: &TraceEvent) -> Option<Cause> {
         } => Some(Cause::DirectDespawn {
             location,
             in_state_transition,
+            is_covered: style.covers_direct_despawns,
         }),
         TraceEventKind::Death {
             participated: false,
@@ -44,7 +42,7 @@ pub(super) fn missed_clean_up(end: &TraceEvent) -> Option<Cause> {
     }
 }
 
-/// A sentence for each system that was skipped in a pass that served `entity`.
+/// A sentence for each system that was skipped in a pass that had the latest life of `entity`.
 pub(super) fn skipped_systems(trace: &Trace, entity: Entity) -> Vec<String> {
     let (mut at_birth, mut at_death) = (Vec::new(), Vec::new());
     let mut hints = Vec::new();
@@ -66,6 +64,10 @@ pub(super) fn skipped_systems(trace: &Trace, entity: Entity) -> Vec<String> {
                 continue;
             }
             _ if event.entity() != Some(entity) => continue,
+            TraceEventKind::Reused => {
+                hints.clear();
+                continue;
+            }
             TraceEventKind::Birth => &at_birth,
             TraceEventKind::Death { cleaned_up, .. } if *cleaned_up => &at_death,
             _ => continue,

@@ -1,13 +1,31 @@
 //! Why a load did not happen, and why an unload would pass an entity by.
 
 use bevy_ecs::{entity::EntityHashSet, prelude::*};
-use bevy_lifespan_core::{Enableable, LinkedTo, OutlivesOwner};
+use bevy_lifespan_core::{
+    Enableable, OutlivesOwner,
+    internal::{owners_of, walk_up},
+};
 use bevy_lifespan_subscene::{
     InSubScene, LoadError, LoadSubScene, Persistent, SubScene, SubSceneState,
-    internal::LastFailures,
+    internal::{LastFailures, stalled_requests},
 };
 
-use super::{Cause, examine::contains};
+use super::Cause;
+
+/// A request that gets no further in this many frames is reported.
+const STALLED_FRAMES: u32 = 120;
+
+/// Each request that has stalled, with its subscene if it has one.
+pub(super) fn stalled(world: &World) -> impl Iterator<Item = (Option<Entity>, Cause)> {
+    (stalled_requests(world, STALLED_FRAMES).into_iter()).map(|stall| {
+        let cause = Cause::LoadStalled {
+            file: stall.file,
+            is_restore: stall.is_restore,
+            waits_for: stall.waits_for.to_string(),
+        };
+        (stall.subscene, cause)
+    })
+}
 
 fn failure(error: &LoadError) -> Cause {
     let error = error.clone();
@@ -38,10 +56,8 @@ pub(super) fn not_loaded(world: &World, entity: EntityRef) -> Option<Cause> {
 
 /// `None` in a game without subscenes.
 pub(super) fn unload_note(world: &World, entity: Entity) -> Option<Cause> {
-    let mut archetypes = world.archetypes().iter();
-    if !archetypes.any(|archetype| contains::<SubScene>(world, archetype)) {
-        return None;
-    }
+    let subscene = world.component_id::<SubScene>()?;
+    (world.archetypes().iter()).find(|archetype| archetype.contains(subscene))?;
     let chain = with_owners(world, entity);
     if chain.iter().any(EntityRef::contains::<Persistent>) {
         return Some(Cause::Persistent);
@@ -58,22 +74,18 @@ pub(super) fn unload_note(world: &World, entity: Entity) -> Option<Cause> {
 
 /// `entity`, then the owners that would take it along, nearest first.
 fn with_owners(world: &World, entity: Entity) -> Vec<EntityRef<'_>> {
-    let mut seen = EntityHashSet::from([entity]);
-    let mut chain: Vec<_> = world.get_entity(entity).into_iter().collect();
-    for at in 0.. {
-        let Some(&member) = chain.get(at) else { break };
-        if member.contains::<OutlivesOwner>() {
-            continue;
+    // The walk asks about an owner without saying whose, so each member lists its own.
+    let taking = |member| {
+        let outlives = world.get::<OutlivesOwner>(member).is_some();
+        (owners_of(world, member).map(|(owner, _)| owner)).filter(move |_| !outlives)
+    };
+    let mut reached: EntityHashSet = taking(entity).collect();
+    let chain = walk_up(world, [entity], |owner| {
+        let takes_along = reached.contains(&owner);
+        if takes_along {
+            reached.extend(taking(owner));
         }
-        let parent = member.get().map(ChildOf::parent);
-        let owners = parent
-            .into_iter()
-            .chain(member.get().map(|&LinkedTo(owner)| owner));
-        chain.extend(
-            owners
-                .filter(|&owner| seen.insert(owner))
-                .flat_map(|o| world.get_entity(o)),
-        );
-    }
-    chain
+        takes_along
+    });
+    (chain.into_iter().flat_map(|e| world.get_entity(e))).collect()
 }

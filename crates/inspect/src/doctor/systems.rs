@@ -4,7 +4,10 @@ use bevy_app::{FixedMainScheduleOrder, MainScheduleOrder};
 use bevy_ecs::{
     component::ComponentId, prelude::*, query::FilteredAccessSet, schedule::InternedScheduleLabel,
 };
-use bevy_lifespan_core::{DestroyEntity, InitializeEntity, SystemLabel, internal::systems_of};
+use bevy_lifespan_core::{
+    DestroyEntity, InitializeEntity, SystemLabel,
+    internal::{PassParam, systems_of},
+};
 
 use super::{Cause, Finding};
 use crate::trace::LifecycleGroup;
@@ -22,13 +25,20 @@ pub(super) fn build_groups(world: &mut World) {
 
 pub(super) fn examine(world: &World) -> Vec<Finding> {
     let mut causes = Vec::new();
-    for (system, passes) in systems_of(world) {
+    for (system, params) in systems_of(world) {
         for group in GROUPS {
-            let reads_pass = passes.iter().any(|&of| LifecycleGroup::of(of) == group);
+            let of_group = || (params.iter()).filter(|p| LifecycleGroup::of(p.group()) == group);
+            let reads_pass = of_group().next().is_some();
             let is_inside = system.schedule == group.schedule();
             if reads_pass && !is_inside && !may_run_inside(world, system.schedule, group) {
                 let system = system.clone();
-                causes.push(Cause::OutsideGroup { system, group });
+                let fails =
+                    of_group().any(|p| matches!(p, PassParam::Entering | PassParam::Leaving));
+                causes.push(Cause::OutsideGroup {
+                    system,
+                    group,
+                    fails,
+                });
             }
             if !reads_pass && is_inside && filters_by_presence(world, system, group) {
                 let system = system.clone();
@@ -37,6 +47,26 @@ pub(super) fn examine(world: &World) -> Vec<Finding> {
         }
     }
     causes.into_iter().map(Finding::general).collect()
+}
+
+/// How the game's systems set up and clean up.
+#[derive(Clone, Copy)]
+pub(super) struct CleanUpStyle {
+    /// It has `Destroying` systems, and nothing that sets up a restored or cloned entity.
+    pub lacks_entering: bool,
+    /// It cleans up with `Leaving` alone.
+    pub covers_direct_despawns: bool,
+}
+
+impl CleanUpStyle {
+    pub fn of(world: &World) -> Self {
+        let params: Vec<_> = systems_of(world).flat_map(|(_, params)| params).collect();
+        let takes = |param| params.contains(&param);
+        Self {
+            lacks_entering: takes(PassParam::Destroying) && !takes(PassParam::Entering),
+            covers_direct_despawns: takes(PassParam::Leaving) && !takes(PassParam::Destroying),
+        }
+    }
 }
 
 fn built(world: &World, label: InternedScheduleLabel) -> Option<&Schedule> {

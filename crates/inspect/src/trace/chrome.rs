@@ -1,6 +1,6 @@
 //! The trace in the JSON form of Chrome's trace event format.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
 use serde_json::{Value, json};
 
@@ -9,7 +9,16 @@ use super::{Trace, TraceEvent, TraceEventKind};
 const ROUNDS: u32 = 1;
 const ENTITIES: u32 = 2;
 
-pub(super) fn write(trace: &Trace, out: &mut impl Write) -> io::Result<()> {
+impl Trace {
+    /// Writes the trace as Chrome trace JSON, for Perfetto. It buffers `out` by itself.
+    pub fn write_chrome_trace(&self, out: impl Write) -> io::Result<()> {
+        let mut out = BufWriter::new(out);
+        write(self, &mut out)?;
+        out.flush()
+    }
+}
+
+fn write(trace: &Trace, out: &mut impl Write) -> io::Result<()> {
     let about = json!({ "dropped_events": trace.dropped, "narrowed": trace.is_narrowed });
     let process = track_name("process_name", ROUNDS, "bevy_lifespan");
     write!(out, "{{\"otherData\":{about},\"traceEvents\":[\n{process}")?;
@@ -75,6 +84,11 @@ fn entry(event: &TraceEvent) -> Value {
             "direct despawn".into(),
             json!({ "location": location.map(ToString::to_string) }),
         ),
+        Entered => ("entry".into(), json!({})),
+        Left => ("leaving".into(), json!({})),
+        Lingered => ("remains".into(), json!({})),
+        RemainsRemoved => ("remains removed".into(), json!({})),
+        Reused => ("reuse".into(), json!({})),
         _ => (event.summary().to_string(), json!({})),
     };
     args["frame"] = event.frame.into();

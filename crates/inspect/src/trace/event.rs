@@ -64,7 +64,7 @@ pub enum TraceEventKind {
         /// How many entities the pass had.
         entities: u32,
     },
-    /// A system that takes `Initializing` or `Destroying` did not run in the pass before this
+    /// A system that reads a pass, as by `Initializing`, did not run in the pass before this
     /// event, and has missed its entities for good.
     #[non_exhaustive]
     SystemSkipped {
@@ -83,7 +83,7 @@ pub enum TraceEventKind {
     },
     /// The entity went through `InitializeSystemGroup`.
     Birth,
-    /// The lifecycle despawned the entity.
+    /// The entity died. It was despawned then, unless it lingered or a pool reused it.
     #[non_exhaustive]
     Death {
         /// Why.
@@ -98,7 +98,7 @@ pub enum TraceEventKind {
         /// participate, or one that could not be initialized.
         cleaned_up: bool,
     },
-    /// A participating entity was despawned directly, and skipped `DestroySystemGroup`.
+    /// A participating entity was despawned directly, so no `Destroying` system saw it.
     #[non_exhaustive]
     DirectDespawn {
         /// The call, with Bevy's `track_location` feature.
@@ -122,15 +122,24 @@ pub enum TraceEventKind {
     },
     /// The rounds ran out with work left.
     RoundLimit,
+    /// The entity began its stay in the world. Only in a game that has `Entering` or `Leaving`.
+    Entered,
+    /// The entity ended its stay. After a direct despawn, only if a `Leaving` names its components.
+    Left,
+    /// The entity has just died, and stays as `Remains`.
+    Lingered,
+    /// The entity, which was `Remains`, was despawned.
+    RemainsRemoved,
+    /// A pool took the dead entity over. Its later events are those of a new life.
+    Reused,
 }
 
 impl TraceEventKind {
-    /// Whether it begins or ends an entity's life.
+    /// Whether it is a step in an entity's life.
     pub(super) fn is_of_life(&self) -> bool {
-        matches!(
-            self,
-            Self::Birth | Self::Death { .. } | Self::DirectDespawn { .. }
-        )
+        use TraceEventKind::*;
+        matches!(self, Birth | Death { .. } | DirectDespawn { .. })
+            || matches!(self, Entered | Left | Lingered | RemainsRemoved | Reused)
     }
 
     /// A word that the exports sort events by.
@@ -143,6 +152,9 @@ impl TraceEventKind {
             Self::Playback { .. } => "playback",
             Self::Birth => "birth",
             Self::Death { .. } => "death",
+            Self::Entered | Self::Left => "stay",
+            Self::Lingered | Self::RemainsRemoved => "remains",
+            Self::Reused => "reuse",
             Self::DirectDespawn { .. } => "despawn",
             Self::SubSceneChanged { .. } | Self::SubSceneReady => "subscene",
             Self::Pause { holders } if holders.is_empty() => "resume",
@@ -247,6 +259,11 @@ impl TraceEvent {
                 SubSceneState::Failed(error) => write!(f, "failed to load: {error}"),
                 other => write!(f, "is {other:?}"),
             },
+            Entered => write!(f, "entered"),
+            Left => write!(f, "left"),
+            Lingered => write!(f, "stays as remains"),
+            RemainsRemoved => write!(f, "was removed as remains"),
+            Reused => write!(f, "was reused, for a new life"),
             SubSceneReady => write!(f, "is ready"),
             Pause { holders } if holders.is_empty() => write!(f, "the pause ended"),
             Pause { holders } => {

@@ -4,9 +4,10 @@ use std::sync::Arc;
 use bevy_app::{App, Plugin};
 use bevy_ecs::prelude::*;
 
-use super::Recorder;
-
-pub(super) type Filter = Arc<dyn Fn(EntityRef) -> bool + Send + Sync>;
+use super::{
+    recorder::{DEFAULT_CAPACITY, Recorder},
+    translator::Filter,
+};
 
 /// Records a `Trace`, which `InspectExt::trace` returns.
 ///
@@ -14,14 +15,14 @@ pub(super) type Filter = Arc<dyn Fn(EntityRef) -> bool + Send + Sync>;
 /// again keeps the events and replaces the settings.
 #[derive(Clone)]
 pub struct TracePlugin {
-    pub(super) capacity: usize,
-    pub(super) filter: Option<Filter>,
+    capacity: usize,
+    filter: Option<Filter>,
 }
 
 impl Default for TracePlugin {
     fn default() -> Self {
         Self {
-            capacity: 500_000,
+            capacity: DEFAULT_CAPACITY,
             filter: None,
         }
     }
@@ -56,9 +57,9 @@ impl fmt::Debug for TracePlugin {
 impl Plugin for TracePlugin {
     fn build(&self, app: &mut App) {
         Recorder::install(app);
-        Recorder::with(app.world_mut().into(), |recorder, _| {
-            recorder.configure(self);
-        });
+        if let Some(mut recorder) = Recorder::of_mut(&mut app.world_mut().into()) {
+            recorder.configure(self.capacity, self.filter.clone());
+        }
     }
 
     fn is_unique(&self) -> bool {

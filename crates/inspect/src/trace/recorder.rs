@@ -1,74 +1,60 @@
-mod despawns;
-mod details;
+//! Keeps the trace in the world, and feeds it.
 
-use std::collections::VecDeque;
+use std::{
+    collections::VecDeque,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
 
 use bevy_app::{App, Main};
-use bevy_ecs::{change_detection::Tick, prelude::*, world::DeferredWorld};
-use bevy_lifespan_core::{
-    PauseGame,
-    internal::{CleanupStatus, DestroyEntry, Listener, RoundEvent, Slots, systems_of},
-};
-use bevy_lifespan_subscene::{SubScene, SubSceneChanged, SubSceneReady};
-use bevy_platform::time::Instant;
-use fixedbitset::FixedBitSet;
+use bevy_ecs::{prelude::*, world::DeferredWorld};
+use bevy_lifespan_core::internal::{Listener, Slots};
+use bevy_lifespan_subscene::{SubSceneChanged, SubSceneReady};
 
 use super::{
-    LifecycleGroup, Trace, TraceEvent, TraceEventKind, TracePlugin, names::Names, plugin::Filter,
+    event::{TraceEvent, TraceEventKind},
+    log::Trace,
+    translator::{Filter, Translator},
 };
-use crate::{label::without_module, population::Population};
-use despawns::Despawns;
-use details::Details;
 
+pub(super) const DEFAULT_CAPACITY: usize = 500_000;
 const DESPAWNS_KEPT: usize = 1024;
 
-/// Holds the recorder on the entity of the [`Slots`] resource. A resource of its own would take
-/// an entity id, and so change every later one.
+/// It lives on the entity of the [`Slots`] resource. A resource of its own would take an entity
+/// id, and so change every later one.
 #[derive(Component)]
-struct Slot(Option<Box<Recorder>>);
-
-/// Turns what the lifecycle tells its listeners into a [`Trace`].
 pub(crate) struct Recorder {
     pub trace: Trace,
     /// The latest, for the doctor, however small or narrow the trace is.
     pub direct_despawns: VecDeque<TraceEvent>,
-    despawns: Despawns,
-    started: Instant,
-    filter: Option<Filter>,
-    /// The indices of the entities that the filter accepted at birth.
-    followed: FixedBitSet,
-    names: Names,
-    population: Population,
-    /// When the passes and playbacks that have not ended began. They can nest.
-    open: Vec<(u64, Tick)>,
+    /// Locked, so that it can read the world that it is in.
+    translator: Mutex<Translator>,
 }
 
 /// Records what has happened since the recorder last looked, such as a despawn between frames.
 pub fn catch_up(world: &mut World) {
-    Recorder::with(world.into(), Recorder::catch_up);
+    Recorder::record(world.into(), Translator::catch_up);
 }
 
 fn begin_frame(world: &mut World) {
-    Recorder::with(world.into(), |recorder, world| {
-        recorder.catch_up(world);
-        // A panic may have left some.
-        recorder.open.clear();
+    catch_up(world);
+    if let Some(mut recorder) = Recorder::of_mut(&mut world.into()) {
         recorder.trace.frame = recorder.trace.frame.saturating_add(1);
-    });
+        recorder.translator().begin_frame(recorder.trace.frame);
+    }
 }
 
 fn observe_change(changed: On<SubSceneChanged>, world: DeferredWorld) {
     let state = changed.state.clone().into();
     let kind = TraceEventKind::SubSceneChanged { state };
-    Recorder::with(world, |recorder, world| {
-        recorder.record_load(world, changed.entity, kind)
+    Recorder::record(world, |translator, world| {
+        translator.record_load(world, changed.entity, kind)
     });
 }
 
 fn observe_ready(ready: On<SubSceneReady>, world: DeferredWorld) {
     let kind = TraceEventKind::SubSceneReady;
-    Recorder::with(world, |recorder, world| {
-        recorder.record_load(world, ready.entity, kind)
+    Recorder::record(world, |translator, world| {
+        translator.record_load(world, ready.entity, kind)
     });
 }
 
@@ -80,25 +66,16 @@ impl Recorder {
             return;
         }
         Slots::listen(world, Listener::Trace, |world, event| {
-            Self::with(world, |recorder, world| recorder.listen(world, event));
+            Self::record(world, |translator, world| translator.listen(world, event));
         });
         let mut recorder = Self {
             trace: Trace::default(),
             direct_despawns: VecDeque::new(),
-            despawns: Despawns::new(world),
-            started: Instant::now(),
-            filter: None,
-            followed: FixedBitSet::new(),
-            names: Names::default(),
-            population: Population::default(),
-            open: Vec::new(),
+            translator: Mutex::new(Translator::new(world)),
         };
-        recorder.configure(&TracePlugin::default());
+        recorder.configure(DEFAULT_CAPACITY, None);
         if let Some(host) = world.resource_entity::<Slots>() {
-            let observer = Observer::new(observe_change);
-            world
-                .entity_mut(host)
-                .insert((Slot(Some(recorder.into())), observer));
+            (world.entity_mut(host)).insert((recorder, Observer::new(observe_change)));
         }
         // An entity holds one observer, so the second goes on another that exists already.
         if let Some(host) = world.resource_entity::<Schedules>() {
@@ -112,250 +89,70 @@ impl Recorder {
     }
 
     pub fn of(world: &World) -> Option<&Self> {
-        let slot = world.get::<Slot>(world.resource_entity::<Slots>()?)?;
-        slot.0.as_deref()
+        world.get(world.resource_entity::<Slots>()?)
     }
 
-    /// The events of `entity`, with a direct despawn that the trace has left out or not seen yet.
-    pub fn all_of(&self, world: &World, entity: Entity) -> Vec<TraceEvent> {
-        let is_despawn = |e: &&TraceEvent| matches!(e.kind, TraceEventKind::DirectDespawn { .. });
-        let mut events: Vec<_> = self.trace.events_of(entity).collect();
-        if !events.last().is_some_and(is_despawn) {
-            events.extend(
-                self.direct_despawns
-                    .iter()
-                    .find(|e| e.entity == Some(entity)),
-            );
+    pub(super) fn of_mut<'w>(world: &'w mut DeferredWorld) -> Option<Mut<'w, Self>> {
+        let host = world.resource_entity::<Slots>()?;
+        world.get_mut(host)
+    }
+
+    pub(super) fn configure(&mut self, capacity: usize, filter: Option<Filter>) {
+        self.trace.set_capacity(capacity);
+        self.trace.is_narrowed |= filter.is_some();
+        let mut translator = self.translator();
+        translator.trace.set_capacity(capacity);
+        translator.filter = filter;
+    }
+
+    /// Whether the living `entity` has been through the initialize group in this world.
+    pub fn was_initialized(&self, entity: Entity) -> bool {
+        self.translator().initialized.contains(entity)
+    }
+
+    /// The events of the latest life of `entity`, with a direct despawn that the trace has left
+    /// out or not seen yet.
+    pub fn latest_life(&self, world: &World, entity: Entity) -> Vec<TraceEvent> {
+        let mut events: Vec<_> = self.trace.events_of(entity).cloned().collect();
+        let reuse = (events.iter()).rposition(|event| event.kind == TraceEventKind::Reused);
+        events.drain(..reuse.unwrap_or(0));
+        let is_despawn = |e: &TraceEvent| matches!(e.kind, TraceEventKind::DirectDespawn { .. });
+        if !events.iter().any(is_despawn) {
+            let kept = (self.direct_despawns.iter()).find(|e| e.entity == Some(entity));
+            events.extend(kept.cloned());
         }
-        let unseen = self.despawns.clone().read(world).into_iter();
-        let unseen = (unseen.filter(|(gone, _)| *gone == entity)).map(|(_, kind)| TraceEvent {
-            entity: Some(entity),
-            name: events.last().and_then(|event| event.name.clone()),
-            ..self.event(self.now(), kind)
-        });
-        events.iter().copied().cloned().chain(unseen).collect()
-    }
-
-    pub(super) fn with(mut world: DeferredWorld, work: impl FnOnce(&mut Self, &World)) {
-        let swap = |world: &mut DeferredWorld, recorder| {
-            let host = world.resource_entity::<Slots>()?;
-            core::mem::replace(&mut world.get_mut::<Slot>(host)?.0, recorder)
-        };
-        if let Some(mut recorder) = swap(&mut world, None) {
-            // A user's filter may panic, which must not lose the trace.
-            let work = core::panic::AssertUnwindSafe(|| work(&mut recorder, &world));
-            let outcome = std::panic::catch_unwind(work);
-            swap(&mut world, Some(recorder));
-            outcome.unwrap_or_else(|payload| std::panic::resume_unwind(payload));
+        if let Some(mut unseen) = self.translator().unseen_despawn(world, entity) {
+            unseen.name = events.last().and_then(|event| event.name.clone());
+            events.push(unseen);
         }
+        events
     }
 
-    pub(super) fn configure(&mut self, settings: &TracePlugin) {
-        self.trace.set_capacity(settings.capacity);
-        self.trace.is_narrowed |= settings.filter.is_some();
-        self.filter.clone_from(&settings.filter);
+    /// After a game's filter has panicked, the translator is still whole.
+    fn translator(&self) -> MutexGuard<'_, Translator> {
+        (self.translator.lock()).unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn catch_up(&mut self, world: &World) {
-        self.record_despawns(world);
-        self.trace.note_population(|| self.population.count(world));
-    }
-
-    fn listen(&mut self, world: &World, event: &RoundEvent) {
-        match *event {
-            RoundEvent::PassBegan(..) | RoundEvent::PlaybackBegan => {
-                self.record_despawns(world);
-                self.open.push((self.now(), world.read_change_tick()));
-            }
-            RoundEvent::PassEnded(group, entities) => {
-                self.record_pass(world, LifecycleGroup::of(group), entities);
-            }
-            RoundEvent::PlaybackEnded {
-                phase,
-                commands,
-                dropped,
-            } => {
-                self.end_span(TraceEventKind::Playback {
-                    phase: without_module(phase),
-                    commands: commands as u32,
-                    dropped: dropped as u32,
-                });
-            }
-            RoundEvent::Despawning(doomed) => self.record_deaths(world, doomed),
-            RoundEvent::Lingering(dead) => self.record_deaths(world, dead),
-            RoundEvent::Entered(_) | RoundEvent::Left(_) | RoundEvent::Reused(_) => {}
-            RoundEvent::RoundLimitHit => self.record(TraceEventKind::RoundLimit),
-            RoundEvent::PauseChanged => {
-                let pause = world.get_resource::<PauseGame>();
-                let holds = pause.into_iter().flat_map(PauseGame::holders);
-                let holders = holds.map(|(holder, mode)| (holder.clone(), mode)).collect();
-                self.record(TraceEventKind::Pause { holders });
-            }
+    fn record(mut world: DeferredWorld, work: impl FnOnce(&mut Translator, &World)) {
+        if let Some(recorder) = Self::of(&world) {
+            work(&mut recorder.translator(), &world);
+        }
+        if let Some(mut recorder) = Self::of_mut(&mut world) {
+            recorder.collect();
         }
     }
 
-    fn now(&self) -> u64 {
-        self.started.elapsed().as_nanos() as u64
-    }
-
-    #[inline]
-    fn event(&self, nanos: u64, kind: TraceEventKind) -> TraceEvent {
-        TraceEvent {
-            frame: self.trace.frame,
-            seconds_taken: 0.0,
-            nanos,
-            entity: None,
-            name: None,
-            subscene: None,
-            kind,
+    fn collect(&mut self) {
+        let new = (self.translator.get_mut()).unwrap_or_else(PoisonError::into_inner);
+        self.trace.append(&mut new.trace);
+        if let Some(population) = new.new_population.take() {
+            self.trace.note_population(population);
         }
-    }
-
-    fn record(&mut self, kind: TraceEventKind) {
-        self.trace.push(self.event(self.now(), kind));
-    }
-
-    /// Returns the change tick at which the span began.
-    fn end_span(&mut self, kind: TraceEventKind) -> Option<Tick> {
-        let (began, tick) = self.open.pop()?;
-        self.trace.push(TraceEvent {
-            seconds_taken: (self.now() - began) as f32 * 1e-9,
-            ..self.event(began, kind)
-        });
-        Some(tick)
-    }
-
-    fn record_pass(&mut self, world: &World, group: LifecycleGroup, entities: &[Entity]) {
-        let pass = TraceEventKind::Pass {
-            group,
-            entities: entities.len() as u32,
-        };
-        if let Some(began) = self.end_span(pass) {
-            self.record_skipped_systems(world, group, began);
-        }
-        if group == LifecycleGroup::Initialize {
-            self.record_births(world, entities);
-        }
-    }
-
-    fn record_skipped_systems(&mut self, world: &World, group: LifecycleGroup, began: Tick) {
-        let schedule = group.schedule();
-        let schedules = world.get_resource::<Schedules>();
-        let systems = schedules.and_then(|all| all.get(schedule)?.systems().ok());
-        let before = Tick::new(began.get().wrapping_sub(1));
-        let now = world.read_change_tick();
-        for (key, system) in systems.into_iter().flatten() {
-            if !system.get_last_run().is_newer_than(before, now)
-                && let Some((label, groups)) = systems_of(world)
-                    .find(|(label, _)| label.key == key && label.schedule == schedule)
-                && !groups.is_empty()
-            {
-                let system = label.clone().into();
-                self.record(TraceEventKind::SystemSkipped { system });
-            }
-        }
-    }
-
-    fn record_births(&mut self, world: &World, entities: &[Entity]) {
-        let now = self.now();
-        let mut details = Details::new(world);
-        for &entity in entities {
-            if self.filter.is_some() {
-                if !self.accepts(world, entity) {
-                    continue;
-                }
-                self.followed.grow_and_insert(entity.index_u32() as usize);
-            }
-            let mut event = self.event(now, TraceEventKind::Birth);
-            details.fill(&mut event, entity, &mut self.names);
-            if let Some(name) = &event.name {
-                self.names.remember(entity, name);
-            }
-            self.trace.push(event);
-        }
-    }
-
-    fn record_deaths(&mut self, world: &World, all: &[DestroyEntry]) {
-        self.record_despawns(world);
-        let now = self.now();
-        let mut details = Details::new(world);
-        let mut participants = 0;
-        for doomed in all {
-            let entity = doomed.entity;
-            let participated = doomed.status != CleanupStatus::NotParticipating;
-            if participated {
-                participants += 1;
-                self.despawns.expect(entity);
-            }
-            self.names.forget(entity);
-            if self.stop_following(entity) || self.accepts(world, entity) {
-                let death = TraceEventKind::Death {
-                    reason: doomed.reason,
-                    origin: doomed.origin,
-                    owner: doomed.owner,
-                    participated,
-                    cleaned_up: doomed.status == CleanupStatus::CleanedUp,
-                };
-                let mut event = self.event(now, death);
-                details.fill(&mut event, entity, &mut self.names);
-                self.trace.push(event);
-            }
-        }
-        // Shutdown may come after the last look at the frame.
-        (self.trace).note_population(|| self.population.count(world).saturating_sub(participants));
-    }
-
-    fn record_load(&mut self, world: &World, subscene: Entity, kind: TraceEventKind) {
-        self.record_despawns(world);
-        let source = || {
-            Some(Name::new(
-                world.get::<SubScene>(subscene)?.source().to_string(),
-            ))
-        };
-        let name = world.get::<Name>(subscene).cloned().or_else(source);
-        let event = TraceEvent {
-            entity: Some(subscene),
-            name: name.map(|name| self.names.share(&name)),
-            ..self.event(self.now(), kind)
-        };
-        self.trace.push(event);
-    }
-
-    fn record_despawns(&mut self, world: &World) {
-        for (entity, kind) in self.despawns.read(world) {
-            let event = TraceEvent {
-                entity: Some(entity),
-                name: self.names.forget(entity),
-                ..self.event(self.now(), kind)
-            };
-            if self.stop_following(entity) {
-                self.trace.push(event.clone());
-            }
+        for despawn in core::mem::take(&mut new.new_despawns) {
             if self.direct_despawns.len() == DESPAWNS_KEPT {
                 self.direct_despawns.pop_front();
             }
-            self.direct_despawns.push_back(event);
+            self.direct_despawns.push_back(despawn);
         }
     }
-
-    fn accepts(&self, world: &World, entity: Entity) -> bool {
-        (self.filter.as_ref()).is_none_or(|filter| world.get_entity(entity).is_ok_and(&**filter))
-    }
-
-    /// Returns whether it was followed.
-    #[inline]
-    fn stop_following(&mut self, entity: Entity) -> bool {
-        self.filter.is_none() || take_bit(&mut self.followed, entity)
-    }
-}
-
-/// Clears the bit of `entity`, and returns whether it was set.
-#[inline]
-fn take_bit(set: &mut FixedBitSet, entity: Entity) -> bool {
-    let index = entity.index_u32() as usize;
-    let was_set = set.contains(index);
-    if was_set {
-        set.remove(index);
-    }
-    was_set
 }

@@ -2,10 +2,13 @@
 
 use std::{
     collections::HashMap,
-    io::{self, Write},
+    io::{self, BufWriter, Write},
 };
 
-use bevy_ecs::{entity::EntityIndexMap, prelude::*};
+use bevy_ecs::{
+    entity::{EntityHashMap, EntityIndexMap},
+    prelude::*,
+};
 use serde::{Serialize, Serializer};
 
 use super::{Trace, TraceEvent, TraceEventKind};
@@ -35,13 +38,42 @@ struct Life {
     subscene: Option<Id>,
     born: Option<u32>,
     end: Option<End>,
+    rare: Rare,
 }
 
-type LifeTuple = (Id, Option<usize>, Option<Id>, Option<u32>, Option<End>);
+/// What few lives have. It is left out where it is the default.
+#[derive(Clone, Default, PartialEq, Serialize)]
+struct Rare {
+    /// It entered without being initialized, as after a restore.
+    #[serde(skip_serializing_if = "core::ops::Not::not")]
+    entered: bool,
+    #[serde(skip_serializing_if = "core::ops::Not::not")]
+    lingered: bool,
+    /// The frame in which its remains went.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    removed: Option<u32>,
+}
+
+type LifeTuple = (
+    Id,
+    Option<usize>,
+    Option<Id>,
+    Option<u32>,
+    Option<End>,
+    Option<Rare>,
+);
 
 impl From<Life> for LifeTuple {
     fn from(life: Life) -> Self {
-        (life.entity, life.name, life.subscene, life.born, life.end)
+        let rare = Some(life.rare).filter(|rare| *rare != Rare::default());
+        (
+            life.entity,
+            life.name,
+            life.subscene,
+            life.born,
+            life.end,
+            rare,
+        )
     }
 }
 
@@ -75,6 +107,13 @@ impl Texts {
 }
 
 impl Life {
+    /// Whether an event of the same entity belongs to a later life, in a pool.
+    fn ends_before(&self, kind: &TraceEventKind) -> bool {
+        use TraceEventKind::*;
+        // A narrowed trace may lack the reuse itself.
+        *kind == Reused || (self.end.is_some() && matches!(kind, Birth | Entered | Death { .. }))
+    }
+
     fn update(&mut self, event: &TraceEvent, texts: &mut Texts) {
         self.name = event.name().map(|name| texts.index(name)).or(self.name);
         self.subscene = event.subscene.map(Id).or(self.subscene);
@@ -93,11 +132,20 @@ impl Life {
             }
             TraceEventKind::DirectDespawn { location, .. } => {
                 let place = location.map_or_else(String::new, |at| format!(" The call: {at}."));
-                let remark = texts.index(&format!("It skipped DestroySystemGroup.{place}"));
+                let remark = texts.index(&format!("No Destroying system saw it.{place}"));
                 let reason = texts.index("direct despawn");
                 self.end = Some((event.frame, reason, None, None, Some(remark)));
             }
-            _ => _ = self.born.get_or_insert(event.frame),
+            TraceEventKind::Birth | TraceEventKind::Entered => {
+                let is_first = self.born.is_none();
+                self.rare.entered = is_first && event.kind == TraceEventKind::Entered;
+                self.born.get_or_insert(event.frame);
+            }
+            TraceEventKind::Lingered => self.rare.lingered = true,
+            TraceEventKind::RemainsRemoved => {
+                (self.rare.lingered, self.rare.removed) = (true, Some(event.frame));
+            }
+            _ => {}
         }
     }
 }
@@ -105,19 +153,27 @@ impl Life {
 impl<'a> Data<'a> {
     fn new(trace: &'a Trace) -> Self {
         let mut texts = Texts::default();
-        let mut lives = EntityIndexMap::new();
+        let mut lives = Vec::<Life>::new();
+        let mut latest = EntityHashMap::<usize>::new();
         let mut subscenes = EntityIndexMap::new();
         let mut steps = Vec::new();
         for event in trace.events() {
             if let Some(entity) = event.entity.filter(|_| event.kind.is_of_life()) {
-                let life = lives.entry(entity).or_insert(Life {
-                    entity: Id(entity),
-                    name: None,
-                    subscene: None,
-                    born: None,
-                    end: None,
+                let known = latest.get(&entity).copied();
+                let known = known.filter(|&at| !lives[at].ends_before(&event.kind));
+                let at = known.unwrap_or_else(|| {
+                    latest.insert(entity, lives.len());
+                    lives.push(Life {
+                        entity: Id(entity),
+                        name: None,
+                        subscene: None,
+                        born: None,
+                        end: None,
+                        rare: Rare::default(),
+                    });
+                    lives.len() - 1
                 });
-                life.update(event, &mut texts);
+                lives[at].update(event, &mut texts);
                 continue;
             }
             subscenes.extend(event.entity.zip(event.name()));
@@ -140,14 +196,23 @@ impl<'a> Data<'a> {
             last_frame: trace.frame,
             frames: (trace.frames.iter().map(|r| (r.frame, r.population))).collect(),
             steps,
-            lives: lives.into_inner().into_values().collect(),
+            lives,
             subscenes: (subscenes.into_iter().map(|(e, name)| (Id(e), name))).collect(),
             texts: texts.list,
         }
     }
 }
 
-pub(super) fn write(trace: &Trace, out: &mut impl Write) -> io::Result<()> {
+impl Trace {
+    /// Writes the trace as one HTML page that needs no network. It buffers `out` by itself.
+    pub fn write_timeline(&self, out: impl Write) -> io::Result<()> {
+        let mut out = BufWriter::new(out);
+        write(self, &mut out)?;
+        out.flush()
+    }
+}
+
+fn write(trace: &Trace, out: &mut impl Write) -> io::Result<()> {
     // In JSON a `<` can stand only inside a string, and without it no name can end the element.
     let data = serde_json::to_string(&Data::new(trace))?.replace('<', "\\u003c");
     write!(

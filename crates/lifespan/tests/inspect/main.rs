@@ -6,6 +6,8 @@ mod chrome_trace;
 mod comparison;
 mod diagnostics;
 mod doctor;
+mod pools;
 mod recorder;
+mod stays;
 mod support;
 mod timeline;

@@ -142,3 +142,28 @@ fn it_filters_by_subscene_and_traces_an_unload_to_it() {
     ]);
     assert_page(game.unload(cave), &script, expected);
 }
+
+#[test]
+fn it_shows_how_long_a_body_stayed() {
+    let mut game = Harness::default();
+    let seconds = 4.0 * Harness::FRAME.as_secs_f32();
+    let orc = spawn(&mut game, "orc", Linger::secs(seconds));
+    let imp = spawn(&mut game, "imp", Linger::until_released());
+    destroy(game.step(), orc);
+    destroy(&mut game, imp);
+    let script = r##"
+        const body = (name) => {
+            enter("#search", name);
+            find(".row").click();
+            const frames = 8 * find(".row .bar.remains").offsetWidth / find(".row .lane").offsetWidth;
+            return [Math.round(2 * frames) / 2, texts("#detail p").at(-1)];
+        };
+        enter("#frame", 3);
+        return [body("orc"), body("imp"), texts("#frame-summary, #keys .key")];"##;
+    let expected = json!([
+        [4, "Its body stayed for 4 frames, until frame 6."],
+        [6.5, "Its body has stayed for 6 frames when the trace ends."],
+        ["0 born, 0 died, 0 alive", "request", "remains"],
+    ]);
+    assert_page(game.step_frames(7), script, expected);
+}

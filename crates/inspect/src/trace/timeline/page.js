@@ -24,24 +24,32 @@ function link(text, onclick) {
   return Object.assign(element("button", "link", text), { onclick });
 }
 
-function lane(className, from, to) {
-  const bar = element("div", `bar ${className}`);
-  bar.style.left = `min(${percent(from)}, 100% - 3px)`;
-  bar.style.width = percent(to - from);
-  return element("div", "lane", bar);
+function bar(className, from, to) {
+  const made = element("div", `bar ${className}`);
+  made.style.left = `min(${percent(from)}, 100% - 3px)`;
+  made.style.width = percent(to - from);
+  return made;
 }
 
 // The data
 
 const data = JSON.parse($("data").textContent);
-const lives = data.lives.map(([id, name, subscene, born, end]) => {
+const lives = data.lives.map(([id, name, subscene, born, end, rare], index) => {
   const [died, reason, owner, origin, remark] = end ?? [null];
   return {
-    id, subscene, born, died, owner, origin,
-    name: data.texts[name] ?? "", reason: data.texts[reason] ?? "alive", remark: data.texts[remark],
+    index, id, subscene, born, died, owner, origin, ...rare,
+    name: data.texts[name] ?? "", reason: data.texts[reason] ?? (rare?.lingered ? "remains" : "alive"), remark: data.texts[remark],
   };
 });
-const livesById = new Map(lives.map((life) => [life.id, life]));
+// A pooled entity has many lives under one id.
+const livesById = new Map(lives.map((life) => [life.id, []]));
+for (const life of lives) livesById.get(life.id).push(life);
+for (const all of livesById.values()) all.forEach((life, at) => (life.nth = all.length > 1 ? at + 1 : null));
+/** The life of `id` that an event of `frame` is about: the first not to have ended before it. */
+function lifeAt(id, frame) {
+  const all = livesById.get(id);
+  return all?.find((life) => (life.died ?? Infinity) >= frame) ?? all?.at(-1);
+}
 const subsceneNames = new Map(data.subscenes);
 
 // Only frames that have events are kept, so a long idle run costs nothing.
@@ -74,9 +82,11 @@ const most = (key) => busy.reduce((top, record) => Math.max(top, record[key]), 0
 
 const state = { frame: first, shown: lives, chosen: null };
 
-function labelOf(id) {
-  const name = livesById.get(id)?.name || subsceneNames.get(id);
-  return name ? `${name} (${id})` : id;
+const idOf = (life) => (life.nth ? `${life.id}, life ${life.nth}` : life.id);
+
+function labelOf(id, life = livesById.get(id)?.at(-1)) {
+  const [name, which] = [life?.name || subsceneNames.get(id), life ? idOf(life) : id];
+  return name ? `${name} (${which})` : which;
 }
 
 // The charts
@@ -168,8 +178,8 @@ function showSteps(steps) {
   const items = steps.slice(0, MOST_STEPS).map(({ category, start, duration, text }) => {
     if (!duration) return element("li", "", element("span", "", element("span", `key ${category}`), text));
     const time = duration < 1000 ? `${duration.toFixed(1)} µs` : `${(duration / 1000).toFixed(2)} ms`;
-    const bar = lane(category, (start - begin) / length, (start + duration - begin) / length);
-    return element("li", "", element("span", "", text), element("span", "faint", time), bar);
+    const span = bar(category, (start - begin) / length, (start + duration - begin) / length);
+    return element("li", "", element("span", "", text), element("span", "faint", time), element("div", "lane", span));
   });
   if (steps.length > MOST_STEPS) items.push(element("li", "faint", `and ${number(steps.length - MOST_STEPS)} more`));
   if (!steps.length) items.push(element("li", "faint", "Nothing ran in this frame."));
@@ -204,11 +214,14 @@ function showRows() {
   const top = Math.floor(offset / ROW);
   list.removeAttribute("aria-activedescendant");
   const rows = state.shown.slice(top, top + Math.ceil(list.clientHeight / ROW) + 1).map((life, at) => {
-    const who = element("div", "who", element("span", "name", life.name), element("span", "faint", life.id));
+    const who = element("div", "who", element("span", "name", life.name), element("span", "faint", idOf(life)));
     const kind = `${classOf(life.reason)} ${life.born === null ? "uncertain" : ""}`;
-    const row = element("div", "row", who, lane(kind, share((life.born ?? -1) + 0.5), share((life.died ?? Infinity) + 0.5)));
+    const end = life.died ?? (life.lingered ? -1 : Infinity);
+    const lane = element("div", "lane", bar(kind, share((life.born ?? -1) + 0.5), share(end + 0.5)));
+    if (life.lingered) lane.append(bar("remains", share(end + 0.5), share((life.removed ?? Infinity) + 0.5)));
+    const row = element("div", "row", who, lane);
     Object.assign(row, {
-      id: `row-${life.id}`, role: "option", title: `${labelOf(life.id)}: ${life.reason}`,
+      id: `row-${life.index}`, role: "option", title: `${labelOf(life.id, life)}: ${life.reason}`,
       ariaSelected: life === state.chosen, ariaSetSize: state.shown.length, ariaPosInSet: top + at + 1,
       onclick: () => chooseLife(life),
     });
@@ -232,27 +245,36 @@ function chooseLife(life) {
 function showDetail(life) {
   const frameLink = (frame) => link(`frame ${number(frame)}`, () => chooseFrame(frame));
   const lines = [
-    life.born === null ? ["Its birth is not in the trace."] : ["Born in ", frameLink(life.born), "."],
-    life.died === null ? ["Alive when the trace ends."] : ["Died in ", frameLink(life.died), ` by ${life.reason}.`],
+    life.born === null ? ["Its birth is not in the trace."] : [life.entered ? "Entered, with no birth, in " : "Born in ", frameLink(life.born), "."],
+    life.died !== null ? ["Died in ", frameLink(life.died), ` by ${life.reason}.`] : [life.lingered ? "Its death is not in the trace." : "Alive when the trace ends."],
+    life.lingered && bodyOf(life, frameLink),
     life.remark && [life.remark],
     life.subscene && [`A member of the subscene ${labelOf(life.subscene)}.`],
   ];
   const paragraphs = lines.filter(Boolean).map((parts) => element("p", "", ...parts));
-  $("detail").replaceChildren(element("h2", "", labelOf(life.id)), element("div", "", ...paragraphs));
+  $("detail").replaceChildren(element("h2", "", labelOf(life.id, life)), element("div", "", ...paragraphs));
   if (life.owner || life.origin) $("detail").append(element("h3", "", "Why it died"), chainOf(life));
+}
+
+/** How long its remains stayed. */
+function bodyOf({ died, removed }, frameLink) {
+  const span = (to) => (died === null ? "" : ` for ${number(to - died)} ${to - died === 1 ? "frame" : "frames"}`);
+  if (removed === undefined) return [`Its body has stayed${span(last)} when the trace ends.`];
+  return [`Its body stayed${span(removed)}, until `, frameLink(removed), "."];
 }
 
 /** From where the destruction began, through each owner, down to `life`. */
 function chainOf(life) {
   const ids = new Set([life.id]);
-  for (let id = life.owner; id && !ids.has(id); id = livesById.get(id)?.owner) ids.add(id);
+  for (let id = life.owner; id && !ids.has(id); id = lifeAt(id, life.died)?.owner) ids.add(id);
   if (life.origin) ids.add(life.origin);
   const item = (id, words) => {
+    const other = id === life.id ? life : lifeAt(id, life.died);
     const follow = () => {
-      chooseLife(livesById.get(id));
+      chooseLife(other);
       $("list").focus();
     };
-    const who = id !== life.id && livesById.has(id) ? link(labelOf(id), follow) : labelOf(id);
+    const who = other && other !== life ? link(labelOf(id, other), follow) : labelOf(id, other);
     return element("li", classOf(life.reason), element("span", "faint", words), who);
   };
   const [origin, ...rest] = [...ids].reverse();
@@ -279,6 +301,7 @@ function describeTrace() {
     $("reason").append(new Option(reason, reason));
     $("keys").append(element("span", `key ${classOf(reason)}`, reason));
   }
+  if (lives.some((life) => life.lingered) && !$("keys").querySelector(".remains")) $("keys").append(element("span", "key remains", "remains"));
   for (const id of new Set(lives.map((life) => life.subscene))) {
     $("subscene").append(id ? new Option(labelOf(id), id) : new Option("none", "none"));
   }
@@ -291,7 +314,7 @@ function onListKey(event) {
   const at = state.shown.indexOf(state.chosen);
   const page = Math.floor($("list").clientHeight / ROW);
   const row = { ArrowDown: at + 1, ArrowUp: at - 1, PageDown: at + page, PageUp: at - page, Home: 0, End: Infinity }[event.key];
-  const frame = { ArrowLeft: state.frame - 1, ArrowRight: state.frame + 1, Enter: state.chosen?.died ?? state.chosen?.born }[event.key];
+  const frame = { ArrowLeft: state.frame - 1, ArrowRight: state.frame + 1, Enter: state.chosen?.removed ?? state.chosen?.died ?? state.chosen?.born }[event.key];
   if (event.altKey || event.ctrlKey || event.metaKey) return;
   if (row !== undefined && state.shown.length) chooseLife(state.shown[clamp(row, 0, state.shown.length - 1)]);
   else if (frame !== undefined) chooseFrame(frame);

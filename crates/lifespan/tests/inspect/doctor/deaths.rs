@@ -130,3 +130,40 @@ fn a_child_with_no_link_or_marked_to_outlive_or_that_does_not_participate() {
     }
     assert_eq!(game.world().explain(mesh).stage, LifeStage::Gone);
 }
+
+#[test]
+fn a_direct_despawn_is_a_mistake_only_while_a_system_takes_destroying() {
+    let mut game = Harness::default();
+    game.add_systems(DestroySystemGroup, |_: Leaving<Name>| {});
+    let rock = spawn(&mut game, "rock", ());
+    game.step().world_mut().despawn(rock);
+    game.step().assert_no_findings();
+    let is_it = |cause: &Cause| matches!(cause, Cause::DirectDespawn { .. });
+    assert_says(cause(&mut game, rock, is_it), "`Leaving` showed a copy");
+
+    game.add_systems(DestroySystemGroup, |_: Destroying<&Name>| {});
+    game.world_mut().checkup();
+    let found = cause(&mut game, rock, is_it);
+    assert_eq!(found.severity(), FindingSeverity::Fault);
+    assert_says(found, "no `Destroying` system saw it");
+}
+
+#[test]
+fn entering_and_leaving_in_the_wrong_schedule() {
+    let mut game = Harness::default();
+    game.set_error_handler(bevy_ecs::error::ignore)
+        .add_systems(bevy_app::Update, |_: Entering<Entity>| {})
+        .add_systems(InitializeSystemGroup, |_: Leaving<Name>| {})
+        .add_systems(
+            InitializeSystemGroup,
+            |_: Entering<(), With<InitializeEntity>>| {},
+        );
+    let checkup = game.step().world_mut().checkup();
+    let [entering, leaving] = checkup.findings() else {
+        panic!("{checkup}")
+    };
+    assert_says(entering, "`Entering` fails in ");
+    assert_says(entering, "of Update");
+    assert_says(leaving, "`Leaving` fails in ");
+    assert_says(leaving, "Add that system to `DestroySystemGroup`");
+}

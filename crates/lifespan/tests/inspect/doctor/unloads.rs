@@ -77,3 +77,35 @@ fn a_subscene_for_another_role_is_explained() {
     };
     assert!(explanation.causes().any(is_the_role), "{explanation}");
 }
+
+#[test]
+fn an_owner_through_any_relationship_counts_unless_it_is_outlived() {
+    #[derive(Component)]
+    #[relationship(relationship_target = Riders)]
+    struct Rides(Entity);
+
+    #[derive(Component)]
+    #[relationship_target(relationship = Rides, linked_spawn)]
+    struct Riders(Vec<Entity>);
+
+    let (mut game, _) = in_cave();
+    let bat = find(&game, "bat");
+    let flea = spawn(&mut game, "flea", Rides(bat));
+    let tick = spawn(&mut game, "tick", (Rides(bat), OutlivesOwner));
+    let mite = spawn(&mut game, "mite", ChildOf(tick));
+    cause(&mut game, flea, |c| matches!(c, Cause::InSection { .. }));
+    assert_cause(&mut game, mite, Cause::NotAMember);
+}
+
+#[test]
+fn a_load_that_has_stopped_making_progress_is_found_until_it_goes_on() {
+    let mut game = Harness::default();
+    let cave = SubScene::new(SceneSource::code(|_| Ok(()))).load_at_start();
+    let cave = game.world_mut().spawn(cave).id();
+    game.hold_load(cave).step_frames(100).assert_no_findings();
+    game.step_frames(30);
+    let found = cause(&mut game, cave, |c| matches!(c, Cause::LoadStalled { .. }));
+    assert_says(found, "It waits for its source to be read");
+    game.release_load(cave).load(cave).unwrap();
+    game.assert_no_findings();
+}

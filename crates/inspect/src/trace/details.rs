@@ -1,7 +1,7 @@
 use bevy_ecs::{archetype::ArchetypeId, component::ComponentId, prelude::*};
 use bevy_lifespan_subscene::InSubScene;
 
-use crate::trace::{TraceEvent, names::Names};
+use super::{event::TraceEvent, names::Names};
 
 /// Reads what events say of an entity. Runs of one archetype that has none of it cost no look-up.
 pub(super) struct Details<'w> {
