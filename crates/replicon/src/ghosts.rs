@@ -1,11 +1,15 @@
 //! A client's copies of the server's entities.
 
 use bevy::{
-    ecs::{event::EntityComponentsTrigger, lifecycle::DespawnEvent, resource::IsResource},
+    ecs::{
+        event::EntityComponentsTrigger, lifecycle::DespawnEvent, resource::IsResource,
+        world::DeferredWorld,
+    },
     prelude::*,
 };
-use bevy_lifespan::prelude::*;
+use bevy_lifespan::{EndsWithSubScene, prelude::*};
 use bevy_replicon::{
+    client::confirm_history::ConfirmHistory,
     prelude::*,
     shared::{
         replication::registry::{ReplicationRegistry, ctx::DespawnCtx},
@@ -13,7 +17,7 @@ use bevy_replicon::{
     },
 };
 
-use crate::OnDisconnect;
+use crate::disconnect::OnDisconnect;
 
 pub(crate) fn build(app: &mut App, on_disconnect: OnDisconnect) {
     let leave = move |world: &mut World| leave_server(world, on_disconnect);
@@ -21,6 +25,7 @@ pub(crate) fn build(app: &mut App, on_disconnect: OnDisconnect) {
     app.register_required_components::<Remote, Ghost>()
         .register_required_components::<Remote, InitializeEntity>()
         .add_observer(release_resource)
+        .add_observer(adopt_local)
         .add_systems(
             OnExit(ClientState::Connected),
             leave.before(ClientSystems::Reset),
@@ -40,6 +45,27 @@ fn release_resource(
 ) {
     if resources.contains(added.entity) {
         (commands.entity(added.entity)).try_remove::<(Ghost, Lifecycle)>();
+    }
+}
+
+/// Replicon adds `Remote` to an entity of the client's own when their `Signature`s match.
+fn adopt_local(added: On<Add<Remote>>, mut world: DeferredWorld) {
+    let Some(before) = added.trigger().old_archetype else {
+        return;
+    };
+    let had = |id: Option<_>| id.is_some_and(|id| before.contains(id));
+    let is_member = had(world.component_id::<InSubScene>());
+    // Its birth goes by the subscene's flag. The other stays on it, disabled, so that no component
+    // that arrives later adds it again.
+    if had(world.component_id::<InitializeSubSceneEntity>())
+        && !had(world.component_id::<InitializeEntity>())
+        && let Some(mut flag) = world.get_mut::<InitializeEntity>(added.entity)
+    {
+        flag.disable();
+    }
+    // The next load brings it again, and Replicon matches only one entity to a signature.
+    if is_member {
+        (world.commands().entity(added.entity)).try_insert(EndsWithSubScene);
     }
 }
 
@@ -75,6 +101,10 @@ fn leave_server(world: &mut World, on_disconnect: OnDisconnect) {
             && ghost.contains::<Ghost>()
         {
             match on_disconnect {
+                // The client loaded it, and the next connection matches it again.
+                _ if ghost.contains::<EndsWithSubScene>() && ghost.contains::<InSubScene>() => {
+                    ghost.remove::<(Ghost, EndsWithSubScene, Remote, ConfirmHistory)>()
+                }
                 OnDisconnect::Destroy => ghost.confirm_removal_for(DestroyReason::SceneUnload),
                 OnDisconnect::Keep => ghost.remove::<Ghost>(),
             };

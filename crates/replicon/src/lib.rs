@@ -3,6 +3,7 @@
 //! Add [`RepliconLifecyclePlugin`] to the server and to the clients, beside `RepliconPlugins` and
 //! `LifecyclePlugins`.
 
+mod disconnect;
 #[cfg(feature = "client")]
 mod ghosts;
 mod role;
@@ -10,6 +11,8 @@ mod role;
 use bevy::prelude::*;
 use bevy_lifespan::LifecyclePlugin;
 use bevy_replicon::prelude::*;
+
+pub use disconnect::OnDisconnect;
 
 /// Joins Replicon to the lifecycle. It can be added before or after the plugins of both.
 ///
@@ -19,6 +22,8 @@ use bevy_replicon::prelude::*;
 ///   components arrive. Replicated resources are left to Replicon.
 /// - When the server removes or hides it, it goes through the client's `DestroySystemGroup`, with
 ///   the reason `Request`. For this the plugin sets `ReplicationRegistry::despawn`.
+/// - A member of the client's own subscene that Replicon matches by its `Signature` is a ghost too,
+///   and is not initialized again. It ends with its subscene, and is local again after a disconnect.
 ///
 /// Replicon forgets an entity only on a `Despawn` event for its `Remote`, so the plugin triggers
 /// one when the removal arrives. Observers that match it run then, and again at the real despawn.
@@ -31,17 +36,6 @@ use bevy_replicon::prelude::*;
 pub struct RepliconLifecyclePlugin {
     /// What becomes of a client's ghosts when its connection ends.
     pub on_disconnect: OnDisconnect,
-}
-
-/// What becomes of a client's ghosts when its connection ends.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum OnDisconnect {
-    /// They are destroyed with the reason `SceneUnload`, so `killed()` leaves them out.
-    #[default]
-    Destroy,
-    /// They become local entities, and requests that were pending on them take effect.
-    Keep,
 }
 
 impl RepliconLifecyclePlugin {

@@ -3,6 +3,7 @@
 mod connection;
 mod removal;
 mod replicon_assumptions;
+mod signatures;
 
 use bevy::{prelude::*, state::app::StatesPlugin};
 use bevy_lifespan::{Harness, prelude::*};
@@ -63,6 +64,7 @@ fn peer(adapter: RepliconLifecyclePlugin) -> Harness {
     peer.add_plugins(DestroyTimer::<Fuse>::default())
         .replicate::<Unit>()
         .replicate::<Target>()
+        .replicate::<signatures::Burning>()
         .replicate::<ChildOf>()
         .replicate_resource::<Score>()
         .add_visibility_filter::<Cloaked>()
