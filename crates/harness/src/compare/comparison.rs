@@ -7,6 +7,7 @@ use bevy_ecs::{
     entity::{EntityHashMap, EntityHashSet},
     prelude::*,
 };
+use bevy_lifespan_core::Pooled;
 use bevy_lifespan_inspect::EntityLabel;
 use bevy_lifespan_subscene::{
     RestoreFailed, Restored, SaveExt, SavedGame, SubSceneExt,
@@ -22,8 +23,8 @@ use super::{
 };
 use crate::harness::Harness;
 
-const OTHER_ENTITIES: &str = "What spawns or ends it follows from state that is not saved, or it \
-    is both saved and made again. Mark one of the second kind `NotSaved`";
+const OTHER_ENTITIES: &str = "What spawns or ends it is not saved, such as a command that waited \
+    in a buffer. If it is both saved and made again, mark it `NotSaved`";
 const OTHER_ORDER: &str = "The children are in another order";
 
 /// A game and its restored copy, which play on side by side. [`Harness::compare_restored`] makes it.
@@ -76,11 +77,14 @@ impl Harness {
             Err(error) => panic!("the game cannot be saved: {error}"),
         };
         let entities = second.restore(save);
+        // The id of a pooled entity may pass to another life, so it is paired anew in each frame.
+        let mut pairs: EntityHashMap<_> = saved.into_iter().zip(entities).collect();
+        pairs.retain(|&entity, _| self.world().get::<Pooled>(entity).is_none());
         self.step_by(Duration::ZERO);
         let mut comparison = Comparison {
             original: self,
             restored: second,
-            pairs: saved.into_iter().zip(entities).collect(),
+            pairs,
             ignored: Vec::new(),
             tolerance: 0.0,
             frame: 0,
