@@ -1,0 +1,12 @@
+//! What only `avian3d` has.
+
+use bevy::prelude::*;
+
+/// A collider's shape. Parry can write all that avian makes.
+pub(super) type Shape = avian3d::parry::shape::SharedShape;
+
+pub(super) type Scale = Vec3;
+
+/// Avian keeps this type to itself, but reflects it.
+pub(super) const ANCESTOR_MARKER: &str = "avian3d::ancestor_marker::AncestorMarker\
+    <avian3d::collision::collider::backend::ColliderMarker>";
