@@ -9,6 +9,8 @@ use bevy::{
     render::view::screenshot::{Screenshot, ScreenshotCaptured},
     time::TimeUpdateStrategy,
 };
+use bevy_lifespan::Pooled;
+use game::{Player, Shot};
 
 const FRAME: Duration = Duration::from_micros(16_667);
 const ROUTE: [KeyCode; 4] = [
@@ -58,7 +60,8 @@ impl Plugin for Autoplay {
         app.insert_resource(self.clone())
             .insert_resource(TimeUpdateStrategy::ManualDuration(FRAME))
             .add_systems(PreUpdate, press_keys.after(InputSystems))
-            .add_systems(Update, stop);
+            .add_systems(Update, stop)
+            .add_systems(PostUpdate, list_shots);
     }
 }
 
@@ -66,6 +69,21 @@ fn press_keys(mut keys: ResMut<ButtonInput<KeyCode>>, frame: Res<FrameCount>) {
     keys.reset_all();
     keys.press(KeyCode::Space);
     keys.press(ROUTE[(frame.0 / FRAMES_PER_LEG) as usize % ROUTE.len()]);
+}
+
+/// Says what the screenshot should show: where each shot is, from the player in its middle.
+fn list_shots(
+    autoplay: Res<Autoplay>,
+    frame: Res<FrameCount>,
+    player: Single<&Transform, With<Player>>,
+    shots: Query<(&Transform, &Pooled), With<Shot>>,
+) {
+    if autoplay.screenshot.is_some() && frame.0 == autoplay.frames.get() - 1 {
+        for (at, pooled) in &shots {
+            let offset = at.translation - player.translation;
+            println!("shot {} {} life {}", offset.x, offset.y, pooled.lives());
+        }
+    }
 }
 
 fn stop(autoplay: Res<Autoplay>, frame: Res<FrameCount>, mut commands: Commands) {

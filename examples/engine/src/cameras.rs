@@ -47,6 +47,6 @@ fn spawn_cameras(mut buffer: InstantiateCommands) {
         },
         ..OrthographicProjection::default_2d()
     });
-    buffer.spawn(FollowCamera);
+    buffer.spawn((FollowCamera, NotSaved));
     buffer.spawn((Camera2d, map, whole_level));
 }

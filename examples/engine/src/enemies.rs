@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use bevy_lifespan::prelude::*;
 
-use crate::{Player, Screen, level::Walls, square};
+use crate::{Cell, Player, Screen, level::Walls, square};
 
 pub const SIDE: f32 = 24.0;
 const SPEED: f32 = 70.0;
@@ -13,7 +13,11 @@ pub fn plugin(app: &mut App) {
         square(Color::BLACK, 8.0),
         Transform::from_xyz(0.0, 3.0, 0.1),
     ));
-    let body = (Enemy, square(Color::srgb(0.95, 0.3, 0.3), SIDE));
+    let body = (
+        Enemy,
+        square(Color::srgb(0.95, 0.3, 0.3), SIDE),
+        Linger::until_released(),
+    );
     let enemy = Prefab::new((body, DestroyOnExit(Screen::Playing))).with_child(eye);
     let act = (hatch.run_if(in_state(Screen::Playing)), chase);
     app.insert_resource(EnemyPrefab(enemy))
@@ -28,12 +32,15 @@ pub fn plugin(app: &mut App) {
 #[type_path = "game"]
 pub struct Nest {
     interval: f32,
-    #[reflect(ignore)]
+    #[reflect(default)]
     waited: f32,
 }
 
 /// Walks toward the player, and dies biting.
-#[derive(Component, Clone)]
+#[derive(Component, Reflect, Clone)]
+#[require(Cell)]
+#[reflect(Component)]
+#[type_path = "game"]
 pub struct Enemy;
 
 #[derive(Resource)]
@@ -62,7 +69,7 @@ fn hatch(
 }
 
 fn chase(
-    mut enemies: Query<&mut Transform, With<Enemy>>,
+    mut enemies: Query<&mut Transform, (With<Enemy>, Without<Remains>)>,
     player: Single<&Transform, (With<Player>, Without<Enemy>)>,
     walls: Walls,
     time: Res<Time>,

@@ -2,6 +2,8 @@
 
 mod cameras;
 mod enemies;
+mod fading;
+mod grid;
 mod level;
 mod menu;
 mod player;
@@ -9,16 +11,19 @@ mod referee;
 mod shots;
 
 use bevy::prelude::*;
+use bevy_lifespan::prelude::*;
 
 pub use cameras::FollowCamera;
 pub use enemies::{Enemy, Nest};
+pub use grid::{Cell, Grid};
 pub use level::Wall;
 pub use player::{Player, Shield};
 pub use referee::Tally;
-pub use shots::{Shot, Spark};
+pub use shots::{Shot, Spark, SpriteState};
 
 /// Where the player is in the program.
-#[derive(States, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(States, Reflect, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[type_path = "game"]
 pub enum Screen {
     /// Waiting for the space key.
     #[default]
@@ -30,10 +35,13 @@ pub enum Screen {
 /// The game. It needs `DefaultPlugins` and `LifecyclePlugins`.
 pub fn plugin(app: &mut App) {
     app.init_state::<Screen>()
+        .register_type::<DestroyOnExit<Screen>>()
         .insert_resource(ClearColor(Color::srgb(0.07, 0.08, 0.11)))
         .add_plugins((
             cameras::plugin,
             enemies::plugin,
+            fading::plugin,
+            grid::plugin,
             level::plugin,
             menu::plugin,
             player::plugin,

@@ -13,7 +13,7 @@ usage: game [--frames N [--screenshot FILE]]
 Walk with the arrow keys, fire with space, pause with P, and leave the match with Escape.
 
   --frames N         play N frames without input, then exit
-  --screenshot FILE  save the last frame as a PNG file";
+  --screenshot FILE  save the last frame as a PNG file, and list its shots";
 
 fn main() -> AppExit {
     let args: Vec<_> = std::env::args_os().skip(1).collect();

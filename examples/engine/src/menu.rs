@@ -39,7 +39,7 @@ fn spawn_banner(mut commands: Commands) {
         }
         Ok(())
     });
-    commands.spawn((SubScene::new(banner), LoadInState(Screen::Menu)));
+    commands.spawn((SubScene::new(banner), LoadInState(Screen::Menu), NotSaved));
 }
 
 fn go_to(screen: Screen) -> impl Fn(ResMut<NextState<Screen>>) {

@@ -7,7 +7,7 @@ use crate::{Enemy, Screen, Shot, level::Walls, square};
 
 const SIDE: f32 = 26.0;
 const SPEED: f32 = 220.0;
-const RELOAD_SECONDS: f32 = 0.12;
+const RELOAD_SECONDS: f32 = 0.015;
 const SHIELD_RECHARGE_SECONDS: f32 = 3.0;
 const SHIELDED: Color = Color::srgb(0.3, 0.85, 1.0);
 const EXPOSED: Color = Color::srgb(0.9, 0.9, 0.9);
@@ -20,15 +20,19 @@ pub fn plugin(app: &mut App) {
 }
 
 /// The entity that the keys steer.
-#[derive(Component)]
+#[derive(Component, Reflect)]
 #[require(InitializeEntity, Shield)]
+#[reflect(Component)]
+#[type_path = "game"]
 pub struct Player {
     facing: Vec2,
     reload: f32,
 }
 
 /// Absorbs one bite while it is enabled, and then recharges.
-#[derive(Component, Enableable, Default)]
+#[derive(Component, Enableable, Reflect, Default)]
+#[reflect(Component)]
+#[type_path = "game"]
 pub struct Shield {
     enabled: bool,
     recharge: f32,
@@ -72,13 +76,14 @@ fn fire(
     player.reload -= time.delta_secs();
     if keys.pressed(KeyCode::Space) && player.reload <= 0.0 {
         player.reload = RELOAD_SECONDS;
-        buffer.spawn(Shot::fired(at.translation.xy(), player.facing));
+        let muzzle = at.translation.xy() + player.facing * SIDE / 2.0;
+        buffer.spawn_pooled(Shot::fired(muzzle, player.facing));
     }
 }
 
 fn take_bites(
     player: Single<(&Transform, &mut Shield, &mut DestroyEntity), Without<Enemy>>,
-    mut enemies: Query<(&Transform, &mut DestroyEntity), With<Enemy>>,
+    mut enemies: Query<(&Transform, &mut DestroyEntity), (With<Enemy>, Without<Remains>)>,
 ) {
     let (at, mut shield, mut die) = player.into_inner();
     for (enemy, mut spend) in &mut enemies {

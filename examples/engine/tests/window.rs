@@ -74,8 +74,8 @@ fn wait_for<T>(what: &str, mut poll: impl FnMut() -> Option<T>) -> T {
     }
 }
 
-/// Checks the game's last words, which only shutdown prints.
-fn assert_shuts_down(mut game: Process) {
+/// Checks the game's last words, which only shutdown prints. Returns all that it printed.
+fn assert_shuts_down(mut game: Process) -> String {
     let status = wait_for("the game to exit", || game.0.try_wait().unwrap());
     let mut printed = String::new();
     game.0
@@ -91,17 +91,45 @@ fn assert_shuts_down(mut game: Process) {
     };
     assert!(number_before(" births") > 0, "{printed}");
     assert_eq!(number_before(" births"), number_before(" deaths"));
+    printed
+}
+
+/// Checks that the pixels of the shots' color are the living shots, and nothing else.
+fn assert_shots_are_drawn(printed: &str, size: UVec2, is_shot: impl Fn(UVec2) -> bool) {
+    const HALF_SIDE: f32 = 4.0;
+    const MAP: UVec2 = UVec2::new(200, 150);
+    let shots: Vec<(Vec2, u32)> = (printed.lines())
+        .filter_map(|line| {
+            let ["shot", x, y, "life", life] = line.split(' ').collect::<Vec<_>>()[..] else {
+                return None;
+            };
+            let offset = Vec2::new(x.parse().unwrap(), -y.parse::<f32>().unwrap());
+            Some((size.as_vec2() / 2.0 + offset, life.parse().unwrap()))
+        })
+        .collect();
+    let first_life = shots.iter().map(|&(_, life)| life).min().unwrap();
+    let reused = shots.iter().filter(|&&(_, life)| life > first_life);
+    assert!(reused.count() >= 10, "{printed}");
+
+    for &(at, life) in &shots {
+        assert!(is_shot(at.as_uvec2()), "no shot at {at}, in life {life}");
+    }
+    let pixels = (0..size.x).flat_map(|x| (0..size.y).map(move |y| UVec2::new(x, y)));
+    for pixel in pixels.filter(|&pixel| !pixel.cmplt(MAP).all() && is_shot(pixel)) {
+        let covers = |&(at, _): &(Vec2, u32)| (pixel.as_vec2() + 0.5).abs_diff_eq(at, HALF_SIDE);
+        assert!(shots.iter().any(covers), "a ghost at {pixel}");
+    }
 }
 
 #[test]
-fn the_screenshot_shows_the_player_in_the_middle_of_the_level() {
+fn the_screenshot_shows_the_player_in_the_middle_of_the_level_and_each_pooled_shot() {
     let Some(display) = Display::start() else {
         return;
     };
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("screenshot.png");
     let _ = fs::remove_file(&path);
-    let args = ["--frames", "40", "--screenshot", path.to_str().unwrap()];
-    assert_shuts_down(display.run_game(&args));
+    let args = ["--frames", "50", "--screenshot", path.to_str().unwrap()];
+    let printed = assert_shuts_down(display.run_game(&args));
 
     let image = Image::from_buffer(
         &fs::read(path).unwrap(),
@@ -119,6 +147,9 @@ fn the_screenshot_shows_the_player_in_the_middle_of_the_level() {
         .pixels()
         .filter(|pixel| is_near(pixel.0, [77, 87, 107]));
     assert!(wall.count() > 10_000);
+    assert_shots_are_drawn(&printed, pixels.dimensions().into(), |at| {
+        is_near(pixels.get_pixel(at.x, at.y).0, [255, 242, 128])
+    });
 }
 
 #[test]

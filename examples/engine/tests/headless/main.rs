@@ -1,8 +1,10 @@
 //! The game on `DefaultPlugins`, without a window or a GPU.
 
 mod drawing;
+mod dying;
 mod playing;
 mod reloading;
+mod saving;
 
 use std::{
     path::Path,
@@ -11,6 +13,7 @@ use std::{
 };
 
 use bevy::{
+    app::PluginGroupBuilder,
     ecs::query::QueryFilter,
     input::{
         ButtonState,
@@ -34,28 +37,32 @@ fn in_both_orders(check: impl Fn(Game)) {
     }
 }
 
+fn default_plugins(assets: &Path) -> PluginGroupBuilder {
+    let render_creation = WgpuSettings {
+        backends: None,
+        ..default()
+    }
+    .into();
+    let file_path = assets.to_str().unwrap().into();
+    (DefaultPlugins.build())
+        .set(RenderPlugin {
+            render_creation,
+            ..default()
+        })
+        .set(AssetPlugin {
+            file_path,
+            ..default()
+        })
+        .disable::<LogPlugin>()
+        .disable::<WinitPlugin>()
+}
+
 #[derive(Deref, DerefMut)]
 struct Game(Harness);
 
 impl Game {
     fn new(assets: &Path, lifecycle_first: bool) -> Self {
-        let render_creation = WgpuSettings {
-            backends: None,
-            ..default()
-        }
-        .into();
-        let file_path = assets.to_str().unwrap().into();
-        let bevy = (DefaultPlugins.build())
-            .set(RenderPlugin {
-                render_creation,
-                ..default()
-            })
-            .set(AssetPlugin {
-                file_path,
-                ..default()
-            })
-            .disable::<LogPlugin>()
-            .disable::<WinitPlugin>();
+        let bevy = default_plugins(assets);
         let mut game = Self(if lifecycle_first {
             Harness::new((
                 LifecyclePlugins,

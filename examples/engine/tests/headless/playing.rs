@@ -70,3 +70,21 @@ fn closing_the_window_ends_every_sprite_that_was_born() {
         assert_eq!(game.tally().deaths, game.tally().births);
     });
 }
+
+#[test]
+fn a_steady_stream_of_shots_reuses_its_sprites() {
+    in_both_orders(|mut game| {
+        game.tap(KeyCode::Space);
+        game.hold(KeyCode::Space);
+        let stats = game.step_frames(60).world().resource::<LifecycleStats>();
+        assert!(stats.reuses > 20, "{stats:?}");
+        // It would grow with each life if the pool took `Mesh2d` away.
+        for shot in game.all::<With<Shot>>() {
+            let classes = game
+                .world()
+                .get::<bevy::camera::visibility::VisibilityClass>(shot);
+            assert_eq!(classes.unwrap().len(), 1);
+        }
+        game.assert_once_each().assert_no_findings();
+    });
+}
