@@ -224,3 +224,60 @@ fn a_bsn_scene_that_panics_while_it_is_resolved_fails_the_load() {
     assert!(game.load(dock).unwrap_err().cause.contains("no hull"));
     assert_eq!(game.pause(), None);
 }
+
+#[test]
+fn a_file_reloads_whatever_its_meta_says_and_if_it_is_created_later() {
+    let meta = |action: &str| format!(r#"(meta_format_version: "1.0", asset: {action})"#);
+    let loader = |name: &str| meta(&format!("Load(loader: {name:?}, settings: ())"));
+    let metas = [
+        loader(SongLoader::type_path()),
+        loader("gone::Loader"),
+        meta("Ignore"),
+    ];
+    for meta in metas.map(Some).into_iter().chain([None]) {
+        let (mut game, folder) = with_assets(game());
+        let path = folder.path().join("bar.scn.ron");
+        if let Some(meta) = &meta {
+            std::fs::write(folder.path().join("bar.scn.ron.meta"), meta).unwrap();
+            std::fs::write(&path, scene_text(&[RADIO])).unwrap();
+        }
+        let scene = SubScene::new(SceneSource::asset("bar.scn.ron")).reload_on_change();
+        let bar = game.subscene("bar", scene);
+        assert_eq!(game.load(bar).is_ok(), meta.is_some());
+        for name in ["piano", "harp"] {
+            std::fs::write(&path, scene_text(&[&RADIO.replace("radio", name)])).unwrap();
+            game.world().resource::<AssetServer>().reload("bar.scn.ron");
+            game.step_until(Harness::WAIT_FRAMES, |world| {
+                let mut all = world.iter_entities();
+                all.any(|entity| entity.get::<Name>().is_some_and(|n| n.as_str() == name))
+            });
+        }
+    }
+}
+
+#[test]
+fn a_path_out_of_the_asset_folder_loads_if_bevy_would_load_it() {
+    use bevy_asset::UnapprovedPathMode::{Allow, Deny, Forbid};
+    for (unapproved_path_mode, is_allowed) in [(Allow, true), (Deny, false), (Forbid, false)] {
+        let folder = tempfile::tempdir().unwrap();
+        let inside = folder.path().join("assets");
+        std::fs::create_dir(&inside).unwrap();
+        std::fs::write(folder.path().join("mod.scn.ron"), scene_text(&[])).unwrap();
+        std::fs::write(folder.path().join("mod.song"), "la").unwrap();
+        let mut game = game();
+        game.add_plugins(AssetPlugin {
+            file_path: inside.to_str().unwrap().to_owned(),
+            unapproved_path_mode,
+            ..AssetPlugin::default()
+        })
+        .init_asset::<Song>()
+        .register_asset_loader(SongLoader);
+        for scene in [
+            SubScene::new(SceneSource::asset("../mod.scn.ron")),
+            SubScene::new(of(&[])).preload("../mod.song"),
+        ] {
+            let scene = game.subscene("mod", scene);
+            assert_eq!(game.load(scene).is_ok(), is_allowed);
+        }
+    }
+}

@@ -259,3 +259,46 @@ fn a_file_past_a_limit() {
         );
     }
 }
+
+#[test]
+fn a_file_of_another_kind_says_what_to_use() {
+    let gltf = r#"{"asset": {"version": "2.0"}, "scenes": []}"#;
+    assert_refused(gltf, WrongFormat, None, "`WorldAssetRoot`");
+    assert_refused(
+        b"glTF\x02\0\0\0\xF4\x01\0\0JSON{",
+        WrongFormat,
+        None,
+        "glTF",
+    );
+    let others: [&[u8]; 6] = [
+        b"\x89PNG\r\n\x1A\n\0\0\0\rIHDR",
+        b"<map width=\"4\">it's a level</map>",
+        b"[player]\nspeed = 3",
+        b"{\"resources\": {}, \"entities\": {}}",
+        b"(volume: 0.5)",
+        b"Settings(volume: 0.5)",
+    ];
+    for other in others {
+        assert_refused(other, WrongFormat, None, "no scene file");
+    }
+}
+
+#[test]
+fn a_file_of_an_older_bevy_names_the_old_layout() {
+    assert_refused(
+        "[(entity: 0, components: [])]",
+        WrongFormat,
+        None,
+        "old layout of Bevy 0.8",
+    );
+    assert_refused("(entities: [])", Malformed, Some(1), "old layout");
+    assert_refused("(entities: {})", MissingField, Some(1), "old layout");
+    let vector = "\"Transform\": (translation: (x: 1.0, y: 0.0, z: 0.0))";
+    assert_entity_refused(vector, Malformed, "old layout of Bevy 0.14");
+    let spread = scene_text(&[&vector.replace("(x", "(\n  x")]);
+    assert_refused(spread, Malformed, Some(5), "old layout of Bevy 0.14");
+    let name = r#""bevy_core::name::Name": (hash: 1, name: "a")"#;
+    assert_entity_refused(name, UnknownType, "now `bevy_ecs::name::Name`");
+    let parent = r#""bevy_hierarchy::components::parent::Parent": (10)"#;
+    assert_entity_refused(parent, UnknownType, "Bevy before 0.16");
+}

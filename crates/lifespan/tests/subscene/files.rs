@@ -197,3 +197,64 @@ fn a_level_may_bring_a_resource_that_goes_with_the_old_levels_inner_subscene() {
         .swap_level(with_gravity(9.8));
     assert_eq!(game.step().world().get_resource(), Some(&Gravity(9.8)));
 }
+
+#[test]
+fn an_entity_that_is_not_marked_is_remapped_too() {
+    #[derive(Component, bevy_reflect::Reflect)]
+    #[reflect(Component)]
+    struct Likes(Entity);
+
+    let mut game = game();
+    game.register_type::<Likes>();
+    let text = scene_text(&[
+        r#""Name": "a", "Likes": (11)"#,
+        r#""Name": "b", "Likes": (12)"#,
+        r#""Name": "c", "Likes": (10), "SceneSection": (1)"#,
+    ]);
+    let scene = game.subscene("scene", SceneSource::text(text));
+    game.load(scene).unwrap();
+    let [a, b, c] = ["a", "b", "c"].map(|name| game.named(name));
+    assert_eq!(
+        [a, b, c].map(|entity| game.world().get::<Likes>(entity).unwrap().0),
+        [b, Entity::PLACEHOLDER, a],
+        "section 1 is out of reach from section 0"
+    );
+}
+
+#[test]
+fn observers_see_an_entity_of_a_file_or_a_save_once_whole_and_after_its_parent() {
+    #[derive(Resource, Default)]
+    struct Seen(Vec<String>);
+    type Parts<'a> = (&'a Name, &'a Health, Option<&'a ChildOf>, Has<InSubScene>);
+
+    let mut game = game();
+    game.init_resource::<Seen>().add_observer(
+        |insert: On<Insert<Health>>, all: Query<Parts>, mut seen: ResMut<Seen>| {
+            let (name, health, parent, is_member) = all.get(insert.entity).unwrap();
+            let parent = parent.map(|parent| all.get(parent.0).unwrap().0.as_str());
+            (seen.0).push(format!("{name} {} {parent:?} {is_member}", health.now));
+        },
+    );
+    let text = scene_text(&[
+        r#""Health": (now: 1, most: 9), "Name": "a", "ChildOf": (12)"#,
+        r#""Health": (now: 2, most: 9), "Name": "b", "ChildOf": (12)"#,
+        r#""Health": (now: 3, most: 9), "Name": "root", "Children": ([11, 10])"#,
+    ]);
+    let scene = game.subscene("scene", SceneSource::text(text));
+    game.load(scene).unwrap();
+    for _ in ["the file", "a save"] {
+        assert_eq!(
+            core::mem::take(&mut game.world_mut().resource_mut::<Seen>().0),
+            [
+                "root 3 None true",
+                r#"a 1 Some("root") true"#,
+                r#"b 2 Some("root") true"#
+            ]
+        );
+        let [a, b, root] = ["a", "b", "root"].map(|name| game.named(name));
+        assert_eq!(**game.world().get::<Children>(root).unwrap(), [b, a]);
+        let save = game.world().save_game().unwrap();
+        game.world_mut().restore_game(save);
+        game.step();
+    }
+}

@@ -1,5 +1,13 @@
 //! Saving and restoring.
 
+mod compact;
+mod models;
+mod rules;
+mod support;
+mod values;
+mod versions;
+mod writing;
+
 use bevy_ecs::{entity::EntityHashMap, entity_disabling::Disabled, prelude::*};
 use bevy_lifespan::{Harness, LoadErrorKind, SaveError, prelude::*};
 use bevy_reflect::Reflect;
