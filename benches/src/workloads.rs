@@ -9,6 +9,7 @@ mod flecs;
 mod hierarchy;
 mod idle;
 mod prefab;
+pub mod save;
 mod timer;
 mod toggle;
 pub mod unload;
@@ -29,5 +30,6 @@ pub fn all() -> Vec<Workload> {
         unload::workload(),
         behavior::workload(),
     ]);
+    all.extend(save::workloads());
     all
 }

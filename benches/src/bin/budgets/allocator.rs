@@ -12,6 +12,7 @@ static ALLOCATOR: Counting = Counting;
 static IS_COUNTING: AtomicBool = AtomicBool::new(false);
 static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
 static BYTES: AtomicIsize = AtomicIsize::new(0);
+static PEAK: AtomicIsize = AtomicIsize::new(0);
 
 /// What happened to the heap, on all threads.
 pub struct Usage {
@@ -19,6 +20,8 @@ pub struct Usage {
     pub allocations: usize,
     /// How much the live heap grew.
     pub bytes: isize,
+    /// The most that it had grown at any moment.
+    pub peak: isize,
 }
 
 pub fn usage_of(work: impl FnOnce()) -> Usage {
@@ -28,6 +31,7 @@ pub fn usage_of(work: impl FnOnce()) -> Usage {
     Usage {
         allocations: ALLOCATIONS.swap(0, Relaxed),
         bytes: BYTES.swap(0, Relaxed),
+        peak: PEAK.swap(0, Relaxed),
     }
 }
 
@@ -36,7 +40,8 @@ struct Counting;
 fn count(old_size: usize, new_size: usize) {
     if IS_COUNTING.load(Relaxed) {
         ALLOCATIONS.fetch_add(usize::from(new_size > 0), Relaxed);
-        BYTES.fetch_add(new_size.cast_signed() - old_size.cast_signed(), Relaxed);
+        let growth = new_size.cast_signed() - old_size.cast_signed();
+        PEAK.fetch_max(BYTES.fetch_add(growth, Relaxed) + growth, Relaxed);
     }
 }
 

@@ -6,6 +6,7 @@ mod loads;
 mod memory;
 mod pairs;
 mod recorder;
+mod saves;
 mod scaling;
 mod threads;
 
@@ -40,6 +41,7 @@ enum Part {
     Scaling,
     Loads,
     Growth,
+    Saves,
 }
 
 fn main() -> ExitCode {
@@ -64,6 +66,7 @@ fn run(options: &Options) -> Result<(), Box<dyn Error>> {
                 Part::Scaling => scaling::budgets(),
                 Part::Growth => growth::budgets(),
                 Part::Loads => loads::budgets()?,
+                Part::Saves => saves::budgets()?,
             });
         }
     }
