@@ -36,6 +36,9 @@ pub mod coming_from {}
 #[doc = include_str!("../docs/subscenes.md")]
 pub mod subscenes {}
 
+#[doc = include_str!("../docs/saves.md")]
+pub mod saves {}
+
 #[doc = include_str!("../docs/files.md")]
 pub mod files {}
 

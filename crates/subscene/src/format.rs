@@ -4,7 +4,7 @@ use core::ops::{Range, RangeInclusive};
 
 use bevy_ecs::prelude::*;
 use bevy_lifespan_core::{
-    DestroyEntity, Ghost, IgnorePause, InitializeEntity, InitializeSubSceneEntity,
+    DestroyEntity, Ghost, IgnorePause, InitializeEntity, InitializeSubSceneEntity, Linger,
     LinkedEntityGroup, LinkedTo, OutlivesOwner,
 };
 use bevy_reflect::{
@@ -142,7 +142,8 @@ pub fn register_file_types(registry: &mut TypeRegistry) {
         LinkedEntityGroup,
         OutlivesOwner,
         Ghost,
-        IgnorePause
+        IgnorePause,
+        Linger
     );
     register!(
         SubScene,

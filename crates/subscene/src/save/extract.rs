@@ -198,7 +198,12 @@ impl<'w> Extractor<'w> {
             });
         }
         for (key, root, stand_in) in core::mem::take(&mut self.models).into_stand_ins(world) {
-            let values = [self.own_value(stand_in), self.own_value(ChildOf(root))];
+            let values = [
+                self.own_value(stand_in),
+                self.own_value(ChildOf(root)),
+                #[cfg(feature = "bevy_transform")]
+                super::models::pose(world, key, root).and_then(|pose| self.own_value(pose)),
+            ];
             entities.push(FileEntity {
                 key,
                 section: 0,

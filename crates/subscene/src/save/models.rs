@@ -9,6 +9,8 @@ use bevy_ecs::{
     prelude::*,
 };
 use bevy_lifespan_core::internal::EntityDraft;
+#[cfg(feature = "bevy_transform")]
+use bevy_transform::components::Transform;
 use bevy_world_serialization::{WorldInstance, WorldInstanceReady, WorldInstanceSpawner};
 
 use crate::{
@@ -94,6 +96,15 @@ impl Models {
             (node, self.roots[&node], stand_in)
         })
     }
+}
+
+/// Where `node` is in its model, so that what hangs from its stand-in is in its place meanwhile.
+#[cfg(feature = "bevy_transform")]
+pub(super) fn pose(world: &World, node: Entity, root: Entity) -> Option<Transform> {
+    let parent = |&child: &Entity| Some(world.get::<ChildOf>(child)?.parent());
+    let nodes = core::iter::successors(Some(node), parent).take_while(|&above| above != root);
+    let transforms = nodes.filter_map(|node| world.get::<Transform>(node).copied());
+    transforms.reduce(|below, above| above * below)
 }
 
 fn name_of(world: &World, node: Entity) -> &str {

@@ -2,7 +2,7 @@
 
 use bevy_ecs::{archetype::Archetype, entity::EntityHashSet, prelude::*};
 use bevy_lifespan_core::{
-    DestroyEntity, Ghost, OutlivesOwner,
+    DestroyEntity, Ghost, OutlivesOwner, Remains,
     internal::{DespawnFailed, EndsLast, is_client, owned_by},
 };
 
@@ -52,6 +52,7 @@ fn gather(
 ) -> Vec<Entity> {
     let kept_out = [
         world.component_id::<NotSaved>(),
+        world.component_id::<Remains>(),
         world.component_id::<EndsLast>(),
         world.component_id::<DespawnFailed>(),
         world.component_id::<Ghost>().filter(|_| is_client(world)),

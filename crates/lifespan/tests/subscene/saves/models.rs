@@ -3,6 +3,7 @@
 use bevy_asset::{AssetPlugin, Assets, Handle, uuid_handle};
 use bevy_ecs::prelude::*;
 use bevy_lifespan::{Harness, ModelNode, prelude::*};
+use bevy_transform::components::Transform;
 use bevy_world_serialization::{
     DynamicWorld, DynamicWorldRoot, WorldAsset, WorldAssetRoot, WorldSerializationPlugin,
 };
@@ -23,9 +24,15 @@ fn without_the_model() -> Harness {
 /// A body with two arms of one name. The second has this hand.
 fn add_model(game: &mut Harness, hand: &'static str) {
     let mut model = World::new();
-    let body = model.spawn(Name::new("body")).id();
+    let body = model
+        .spawn((Name::new("body"), Transform::from_xyz(0.0, 1.0, 0.0)))
+        .id();
     let arms = [(); 2].map(|()| model.spawn((Name::new("arm"), ChildOf(body))).id());
-    model.spawn((Name::new(hand), ChildOf(arms[1])));
+    model.spawn((
+        Name::new(hand),
+        ChildOf(arms[1]),
+        Transform::from_xyz(2.0, 0.0, 0.0),
+    ));
     let world = game.world_mut();
     let dynamic =
         DynamicWorld::from_world_with(&model, &world.resource::<AppTypeRegistry>().read());
@@ -88,6 +95,10 @@ fn attachments_outlast_a_save_that_is_made_before_the_model_has_loaded() {
     let mut waiting = restore(without_the_model(), first);
     let stand_in = waiting.step_frames(2).parent("sword");
     assert!(waiting.world().get::<ModelNode>(stand_in).is_some());
+    assert_eq!(
+        waiting.world().get(stand_in),
+        Some(&Transform::from_xyz(2.0, 1.0, 0.0))
+    );
     let mut game = restore(without_the_model(), save(&waiting, SaveFormat::Compact));
     add_model(game.step_frames(2), "hand");
     assert_is_armed(game.step_frames(2));

@@ -46,9 +46,7 @@ fn each_shape_of_value_comes_back_from_both_forms() {
             Mood::Calm,
             Mood::Pair('\r', [-1, 1]),
             Mood::One("é\r\n\"".into()),
-            Mood::Angry {
-                at: Some(u64::MAX),
-            },
+            Mood::Angry { at: Some(u64::MAX) },
         ],
         nested: vec![None, Some(None), Some(Some(0))],
         wrapped: [None, Some(Maybe(None)), Some(Maybe(Some(1)))],
@@ -327,5 +325,31 @@ fn queries_meet_the_restored_entities_in_the_saved_order() {
     let expected = order(&mut game);
     for mut game in restored(&game, |_| {}) {
         assert_eq!(order(&mut game), expected);
+    }
+}
+
+#[test]
+fn a_save_holds_linger_but_no_remains() {
+    use bevy_lifespan::Linger;
+    let mut game = game();
+    let world = game.world_mut();
+    let hero = world.spawn((member("hero"), Linger::secs(2.0))).id();
+    let body = world
+        .spawn((member("body"), Linger::until_released(), Persistent))
+        .id();
+    world
+        .spawn((member("pet"), Linger::until_released(), ChildOf(hero)))
+        .destroy();
+    world.entity_mut(body).destroy();
+    game.step()
+        .world_mut()
+        .spawn((member("fly"), ChildOf(body)));
+    assert!(game.find("body").is_some() && game.find("pet").is_some());
+    for mut game in restored(&game, |_| {}) {
+        assert_eq!(
+            ["body", "pet", "fly"].map(|name| game.find(name)),
+            [None; 3]
+        );
+        assert_eq!(on(&mut game, "hero"), Some(&Linger::secs(2.0)));
     }
 }
