@@ -1,5 +1,6 @@
 //! The two forms of a file, and how they are read into checked content, away from the world.
 
+mod common;
 mod compact;
 mod container;
 mod context;
@@ -28,6 +29,7 @@ mod version;
 mod watch;
 
 pub(crate) use {
+    common::common_types,
     compact::{Preamble, check_block},
     container::{Block, seal},
     context::with_stack_for,
@@ -41,7 +43,7 @@ pub(crate) use {
     relations::{List, Role},
     rules::SaveRules,
     section::FileSection,
-    shape::{copy, is_handle, nested_option, reads_itself, writes_itself},
+    shape::{copy, is_handle, is_option, nested_option, reads_itself, writes_itself},
     stored::{Codec, StoredForm},
     version::FORMAT_VERSION,
     watch::watch_for_changes,

@@ -86,19 +86,23 @@ fn part_types(info: &TypeInfo) -> Vec<TypeId> {
     }
 }
 
+pub(crate) fn is_option(info: &TypeInfo) -> bool {
+    let path = info.type_path_table();
+    path.ident() == Some("Option") && path.module_path() == Some("core::option")
+}
+
 /// The `T` of an `Option<T>` in which `T` is an option too, perhaps inside newtypes.
 ///
 /// MessagePack writes `None` and `Some(None)` alike, so the compact form writes these as lists.
 pub(crate) fn nested_option(info: &TypeInfo) -> Option<TypeId> {
     fn content(info: &TypeInfo) -> Option<&'static TypeInfo> {
-        let some = info
-            .as_enum()
-            .ok()?
-            .variant_at(1)?
-            .as_tuple_variant()
-            .ok()?;
-        (info.type_path_table().module_path() == Some("core::option"))
-            .then(|| some.field_at(0)?.type_info())?
+        let TypeInfo::Enum(option) = info else {
+            return None;
+        };
+        match option.variant_at(1).filter(|_| is_option(info))? {
+            VariantInfo::Tuple(some) => some.field_at(0)?.type_info(),
+            _ => None,
+        }
     }
     let outer = content(info)?;
     let mut inner = outer;

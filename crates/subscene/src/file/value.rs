@@ -14,11 +14,12 @@ use bevy_reflect::{
     tuple::DynamicTuple,
 };
 use serde::{
-    Deserializer,
+    Deserialize, Deserializer,
     de::{DeserializeSeed, Error, SeqAccess, Visitor},
 };
 
 use super::{
+    common::common_types,
     context::{ReadContext, ReadMode},
     facts::{ComponentFacts, Form},
     lenient::SkipUnknown,
@@ -75,7 +76,7 @@ impl<'de> DeserializeSeed<'de> for ComponentSeed<'_, '_> {
             return reader.migrate(self.steps, from);
         }
         let registration = reader.registration(ty)?;
-        let written = reader.seed(registration).deserialize(from)?;
+        let written = reader.read(registration, from)?;
         if written.try_as_reflect().is_some() {
             return Ok(written);
         }
@@ -117,6 +118,48 @@ impl<'a> ValueReader<'a> {
         TypedReflectDeserializer::with_processor(ty, self.registry, self)
     }
 
+    fn read<'de, D: Deserializer<'de>>(
+        &mut self,
+        ty: &TypeRegistration,
+        from: D,
+    ) -> Result<Data, D::Error> {
+        let steps = self.migrations.leading_to(ty.type_id());
+        if !steps.is_empty() && !self.migrating.contains(&ty.type_id()) {
+            return self.migrate(&steps, from);
+        }
+        macro_rules! read_directly {
+            ($($common:ty),*) => { $(if ty.type_id() == TypeId::of::<$common>() {
+                return Ok(Box::new(<$common>::deserialize(from)?));
+            })* };
+        }
+        common_types!(read_directly);
+        let registry = self.registry;
+        let mut handles = HandleDeserializeProcessor {
+            load_from_path: self,
+        };
+        let from = match handles.try_deserialize(ty, registry, from)? {
+            Ok(_) if self.fault.is_some() => {
+                return Err(Error::custom(
+                    "this names an asset. Add Bevy's `AssetPlugin` to the app",
+                ));
+            }
+            Ok(handle) => return Ok(handle),
+            Err(from) => from,
+        };
+        let value = match nested_option(ty.type_info()) {
+            Some(content) if self.is_compact && !reads_itself(ty) => {
+                let content = self.registration(content)?;
+                from.deserialize_seq(OptionAsList(self, ty, content))?
+            }
+            _ => self.delegate(ty, from)?,
+        };
+        // Bevy hands back a dynamic value when it could not build the real one.
+        if value.try_as_reflect().is_none() && ty.contains::<ReflectFromReflect>() {
+            return Err(self.incomplete(&*value, ty));
+        }
+        Ok(value)
+    }
+
     /// Reads the oldest type of `steps`, which are not empty, and takes the value through them.
     fn migrate<'de, D: Deserializer<'de>>(
         &mut self,
@@ -127,7 +170,7 @@ impl<'a> ValueReader<'a> {
         let types = steps.iter().flat_map(|step| [step.old, step.new]);
         self.migrating.extend(types.map(TypeInfo::type_id));
         let oldest = self.registration(steps[0].old.type_id())?;
-        let old = self.seed(oldest).deserialize(from)?;
+        let old = self.read(oldest, from)?;
         self.migrating.truncate(outer);
         let new = steps.iter().try_fold(old, |value, step| step.apply(value));
         new.map_err(|cause| {
@@ -217,40 +260,13 @@ impl ReflectDeserializerProcessor for ValueReader<'_> {
     fn try_deserialize<'de, D: Deserializer<'de>>(
         &mut self,
         ty: &TypeRegistration,
-        registry: &TypeRegistry,
+        _: &TypeRegistry,
         from: D,
     ) -> Result<Result<Data, D>, D::Error> {
         if core::mem::take(&mut self.is_delegating) {
             return Ok(Err(from));
         }
-        let steps = self.migrations.leading_to(ty.type_id());
-        if !steps.is_empty() && !self.migrating.contains(&ty.type_id()) {
-            return self.migrate(&steps, from).map(Ok);
-        }
-        let mut handles = HandleDeserializeProcessor {
-            load_from_path: self,
-        };
-        let from = match handles.try_deserialize(ty, registry, from)? {
-            Ok(_) if self.fault.is_some() => {
-                return Err(Error::custom(
-                    "this names an asset. Add Bevy's `AssetPlugin` to the app",
-                ));
-            }
-            Ok(handle) => return Ok(Ok(handle)),
-            Err(from) => from,
-        };
-        let value = match nested_option(ty.type_info()) {
-            Some(content) if self.is_compact && !reads_itself(ty) => {
-                let content = self.registration(content)?;
-                from.deserialize_seq(OptionAsList(self, ty, content))?
-            }
-            _ => self.delegate(ty, from)?,
-        };
-        // Bevy hands back a dynamic value when it could not build the real one.
-        if value.try_as_reflect().is_none() && ty.contains::<ReflectFromReflect>() {
-            return Err(self.incomplete(&*value, ty));
-        }
-        Ok(Ok(value))
+        self.read(ty, from).map(Ok)
     }
 }
 

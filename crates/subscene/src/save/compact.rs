@@ -21,16 +21,11 @@ const ENTITIES_A_BLOCK: usize = 1024;
 
 type TypeNumbers = HashMap<TypeId, usize, NoOpHash>;
 
-pub(super) fn encode(snapshot: &Snapshot) -> Result<Vec<u8>, SaveError> {
+/// Takes the entities out of `snapshot`, so that their memory is free by the time it is needed.
+pub(super) fn encode(snapshot: &mut Snapshot) -> Result<Vec<u8>, SaveError> {
     let registry = snapshot.registry.read();
     let writer = &ValueWriter::new(&registry, SaveFormat::Compact);
     let numbers = &(snapshot.types.iter().map(|facts| facts.id).zip(0..)).collect();
-    let values = |holder, values| Values {
-        writer,
-        numbers,
-        holder,
-        values,
-    };
     let mut packer = Packer {
         writer,
         settings: &snapshot.settings,
@@ -44,10 +39,27 @@ pub(super) fn encode(snapshot: &Snapshot) -> Result<Vec<u8>, SaveError> {
         absent_resources: snapshot.header.absent_resources.clone(),
         types: names.map(String::from).collect(),
     })?;
-    packer.add(&values(None, &snapshot.resources))?;
-    for entities in snapshot.entities.chunks(ENTITIES_A_BLOCK) {
-        let entries = (entities.iter()).map(|one| (one.key, values(Some(one), &one.values)));
+    packer.add(&Values {
+        writer,
+        numbers,
+        holder: None,
+        values: &snapshot.resources,
+    })?;
+    for entities in snapshot.entities.chunks_mut(ENTITIES_A_BLOCK) {
+        let entries = entities.iter().map(|one| {
+            let (holder, values) = (Some(one), &one.values[..]);
+            (
+                one.key,
+                Values {
+                    writer,
+                    numbers,
+                    holder,
+                    values,
+                },
+            )
+        });
         packer.add(&Entries(entries))?;
+        entities.iter_mut().for_each(|one| one.values = Vec::new());
     }
     let bytes = seal(snapshot.header.game_version, &packer.blocks);
     packer.check_size(bytes.len() as u64)?;

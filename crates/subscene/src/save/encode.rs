@@ -27,7 +27,7 @@ pub(super) fn encode(
 ) -> Result<SaveData, SaveError> {
     check(&mut snapshot)?;
     let bytes = match request.format {
-        SaveFormat::Compact => compact::encode(&snapshot)?,
+        SaveFormat::Compact => compact::encode(&mut snapshot)?,
         SaveFormat::Text => text::encode(&snapshot)?.into_bytes(),
     };
     if let Some(path) = &request.path {

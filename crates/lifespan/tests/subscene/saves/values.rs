@@ -353,3 +353,40 @@ fn a_save_holds_linger_but_no_remains() {
         assert_eq!(on(&mut game, "hero"), Some(&Linger::secs(2.0)));
     }
 }
+
+#[test]
+fn the_text_of_a_value_is_what_bevy_would_write() {
+    use bevy_transform::components::{GlobalTransform, Transform};
+    #[derive(Component, Reflect, Clone, Default)]
+    #[reflect(Component)]
+    struct Mixed {
+        unit: Option<NotSaved>,
+        lists: Vec<Vec<Option<Option<bool>>>>,
+        places: (Transform, GlobalTransform),
+        mode: Vec<WorldRole>,
+        partial: Partial,
+        name: Name,
+    }
+    #[derive(Reflect, Clone, Default)]
+    struct Partial(u8, #[reflect(skip_serializing)] u8);
+
+    let mixed = Mixed {
+        unit: Some(NotSaved),
+        lists: vec![vec![], vec![None, Some(None), Some(Some(true))]],
+        mode: vec![WorldRole::Server],
+        ..Mixed::default()
+    };
+    let mut game = game_with(|app| _ = app.register_type::<Mixed>());
+    let world = game.world_mut();
+    let entity = world.spawn((member("it"), mixed, Fuse(0.1))).id();
+    let registry = world.resource::<AppTypeRegistry>().read();
+    let bevys = bevy_world_serialization::DynamicWorldBuilder::from_world(world, &registry);
+    let bevys = bevys
+        .extract_entity(entity)
+        .build()
+        .serialize(&registry)
+        .unwrap();
+    let ours = world.save_game().unwrap();
+    let [ours, bevys] = [ours.text(), &bevys].map(|text| text.split_once("entities:").unwrap().1);
+    assert_eq!(ours.trim_end(), bevys.trim_end());
+}
