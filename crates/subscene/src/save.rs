@@ -1,6 +1,8 @@
 //! Saved games. A save is selected and copied in the frame, and encoded and written anywhere.
 
 mod background;
+#[cfg(feature = "bevy_camera")]
+mod bevy_types;
 mod check;
 mod compact;
 mod data;

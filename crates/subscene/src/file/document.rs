@@ -6,7 +6,11 @@ use std::{collections::BTreeSet, sync::Arc};
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use bevy_reflect::{PartialReflect, Reflect};
 
-use super::{facts::ComponentFacts, references::FoundBy, relations::Role};
+use super::{
+    facts::{ComponentFacts, Form},
+    references::FoundBy,
+    relations::Role,
+};
 use crate::format::SaveHeader;
 
 #[derive(Default)]
@@ -24,6 +28,9 @@ pub(crate) struct FileEntity {
     pub key: Entity,
     pub section: u32,
     pub values: Vec<Value>,
+    /// The flags and markers of an entity that was read from a compact save, which are not in `values`.
+    /// Neighbors with equal ones share them: they would be a quarter of a large save's memory.
+    pub(super) flags: Option<Arc<Vec<Value>>>,
 }
 
 /// One component or resource.
@@ -57,6 +64,41 @@ impl Spot {
 }
 
 impl FileEntity {
+    pub fn new(key: Entity, values: Vec<Value>) -> Self {
+        Self {
+            key,
+            section: 0,
+            values,
+            flags: None,
+        }
+    }
+
+    /// Takes the flags out of `values`, and shares those of `neighbor` if they are equal.
+    pub(super) fn take_flags(values: &mut Vec<Value>, neighbor: Option<&Self>) -> Arc<Vec<Value>> {
+        let is_equal = |(a, b): (&Value, &Value)| {
+            a.facts.id == b.facts.id && a.data.reflect_partial_eq(&*b.data) == Some(true)
+        };
+        let own = || values.iter().filter(|value| value.is_flag());
+        let shared = neighbor.and_then(|neighbor| neighbor.flags.as_ref());
+        match shared.filter(|all| own().count() == all.len() && own().zip(&***all).all(is_equal)) {
+            Some(shared) => {
+                values.retain(|value| !value.is_flag());
+                shared.clone()
+            }
+            None => {
+                let can_share = |value: &mut Value| value.is_flag() && value.try_clone().is_some();
+                Arc::new(values.extract_if(.., can_share).collect())
+            }
+        }
+    }
+
+    /// All its components.
+    pub(super) fn take_values(&mut self) -> impl Iterator<Item = Value> {
+        let flags = self.flags.iter().flat_map(|flags| flags.iter());
+        (core::mem::take(&mut self.values).into_iter()).chain(flags.filter_map(Value::try_clone))
+    }
+
+    /// It does not find flags.
     pub fn get<T: Reflect>(&self) -> Option<&T> {
         let is_it = |value: &&Value| value.facts.id == TypeId::of::<T>();
         self.values.iter().find(is_it)?.data.try_downcast_ref()
@@ -69,6 +111,21 @@ impl FileEntity {
 }
 
 impl Value {
+    /// Whether it is too small to hold an entity, a handle or a float.
+    fn is_flag(&self) -> bool {
+        size_of_val(&*self.data) < 4
+            && matches!(
+                (&self.facts.role, &self.facts.form),
+                (Role::Plain, Form::Own { .. })
+            )
+    }
+
+    fn try_clone(&self) -> Option<Self> {
+        let data = self.data.reflect_clone().ok()?.into_partial_reflect();
+        let facts = self.facts.clone();
+        Some(Self { data, facts })
+    }
+
     /// The entity that it links to, if it is a link.
     pub fn owner(&self) -> Option<Entity> {
         match &self.facts.role {

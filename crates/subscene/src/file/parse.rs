@@ -257,11 +257,9 @@ impl<'a> Parser<'a> {
             let cause = format_args!("duplicate entity: the key {bits} is used twice");
             return Err(self.fail(LoadErrorKind::DuplicateEntity, cause));
         }
-        self.document.entities.push(FileEntity {
-            key,
-            section: 0,
-            values: Vec::new(),
-        });
+        self.document
+            .entities
+            .push(FileEntity::new(key, Vec::new()));
         Ok(key)
     }
 
@@ -301,9 +299,12 @@ impl<'a> Parser<'a> {
         }
 
         let values = &mut self.values;
-        match self.document.entities.last_mut() {
-            Some(last) if entity.is_some() => {
+        match self.document.entities.split_last_mut() {
+            Some((last, before)) if entity.is_some() => {
                 last.section = take::<SceneSection>(values).map_or(0, |section| section.0);
+                if self.is_compact {
+                    last.flags = Some(FileEntity::take_flags(values, before.last()));
+                }
                 // No spare capacity, which would add up in a large save.
                 last.values.reserve_exact(values.len());
                 last.values.append(values);

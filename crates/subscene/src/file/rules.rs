@@ -10,9 +10,16 @@ use bevy_ecs::prelude::*;
 
 use super::{migration::Migrations, relations::Role, stored::StoredForm};
 
-/// Bevy's own types that its systems make again, and that would be wrong in another run. They go
-/// by path, since this crate does not depend on the crates that define them.
-const DERIVED_BY_BEVY: &[&str] = &[];
+/// Bevy's own types that its systems or required components make again. They go by path,
+/// since this crate does not depend on the crates that define them.
+const DERIVED_BY_BEVY: &[&str] = &[
+    "bevy_app::propagate::Inherited<bevy_ui::ui_node::ComputedUiRenderTargetInfo>",
+    "bevy_app::propagate::Inherited<bevy_ui::ui_node::ComputedUiTargetCamera>",
+    "bevy_app::propagate::Propagate<bevy_ui::ui_node::ComputedUiRenderTargetInfo>",
+    "bevy_app::propagate::Propagate<bevy_ui::ui_node::ComputedUiTargetCamera>",
+    "bevy_extract::sync_world::SyncToSubWorld<bevy_render::RenderApp>",
+    "bevy_render::camera::CameraRenderGraph",
+];
 
 #[derive(Resource, Clone, Default)]
 pub(crate) struct SaveRules {

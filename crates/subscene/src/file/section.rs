@@ -98,7 +98,8 @@ impl FileSection {
             draft.insert(world, holder);
         }
         for index in owners_first(&self.entities, &self.named) {
-            for value in core::mem::take(&mut self.entities[index].values) {
+            let index = index as usize;
+            for value in self.entities[index].take_values() {
                 add(&mut draft, value, entities[index], &mut keys, world);
             }
             adjust(world, entities[index], &mut draft);
@@ -111,7 +112,7 @@ impl FileSection {
 }
 
 /// The order of the file, which is that of queries in the saved game, with owners moved forward.
-fn owners_first(entities: &[FileEntity], named: &EntityHashMap<usize>) -> Vec<usize> {
+fn owners_first(entities: &[FileEntity], named: &EntityHashMap<usize>) -> Vec<u32> {
     let mut order = Vec::with_capacity(entities.len());
     let mut is_met = vec![false; entities.len()];
     let mut waiting = Vec::new();
@@ -123,7 +124,7 @@ fn owners_first(entities: &[FileEntity], named: &EntityHashMap<usize>) -> Vec<us
             let mut owners = owners.filter_map(|owner| named.get(&owner));
             match owners.find(|&&owner| !is_met[owner]) {
                 Some(&owner) => waiting.push(owner),
-                None => order.extend(waiting.pop()),
+                None => order.extend(waiting.pop().map(|index| index as u32)),
             }
         }
     }

@@ -46,6 +46,7 @@ impl AssetLoader for WatchedSceneLoader {
 }
 
 #[derive(Component)]
+#[component(clone_behavior = Ignore)]
 struct Watches(Handle<WatchedScene>);
 
 #[derive(Resource)]

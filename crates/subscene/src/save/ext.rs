@@ -71,5 +71,7 @@ pub(crate) fn install(app: &mut App) {
     app.world_mut().register_component::<SubSceneMemory>();
     app.world_mut().register_component::<SubSceneRequests>();
     app.world_mut().register_component::<ModelNode>();
+    #[cfg(feature = "bevy_camera")]
+    super::bevy_types::add_rules(app);
     Slots::fill_round(app.world_mut(), RoundStep::ReportSaves, report_saves);
 }

@@ -81,6 +81,9 @@ pub(super) fn snapshot(world: &World, subject: Option<Entity>) -> Result<Snapsho
     let is_old = |facts: &Arc<ComponentFacts>| {
         matches!(facts.form, Form::Own { .. }) && is_in_format_1(facts.id)
     };
+    // A condition may have left a type out everywhere. Only the list then holds it.
+    (extractor.columns).clear();
+    (extractor.types).retain(|facts| Arc::strong_count(facts) > 1);
     let fits_format_1 = rules.game_version == 0 && extractor.types.iter().all(is_old);
     warn_of_avian(world, &rules, &extractor.types);
     let names = |all: &BTreeMap<_, _>| {
@@ -191,11 +194,7 @@ impl<'w> Extractor<'w> {
                 values.extend(self.own_value(memory));
                 values.extend(requests.and_then(|requests| self.own_value(requests)));
             }
-            entities.push(FileEntity {
-                key,
-                section: 0,
-                values,
-            });
+            entities.push(FileEntity::new(key, values));
         }
         for (key, root, stand_in) in core::mem::take(&mut self.models).into_stand_ins(world) {
             let values = [
@@ -204,11 +203,7 @@ impl<'w> Extractor<'w> {
                 #[cfg(feature = "bevy_transform")]
                 super::models::pose(world, key, root).and_then(|pose| self.own_value(pose)),
             ];
-            entities.push(FileEntity {
-                key,
-                section: 0,
-                values: values.into_iter().flatten().collect(),
-            });
+            entities.push(FileEntity::new(key, values.into_iter().flatten().collect()));
         }
         Ok(entities)
     }

@@ -46,7 +46,8 @@ impl<'a> Policy<'a> {
             return Self::Rebuilt;
         };
         let ty = registry.get(id);
-        let path = ty.map_or("", |ty| ty.type_info().type_path());
+        let name = info.name().to_string();
+        let path = ty.map_or(&*name, |ty| ty.type_info().type_path());
         let role = Role::of(info, world.components());
         let is_kept = match ty.is_some_and(TypeRegistration::contains::<ReflectResource>) {
             true => !rules.is_never_saved(id, path),

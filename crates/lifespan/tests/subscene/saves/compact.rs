@@ -114,3 +114,20 @@ fn references_reach_across_blocks() {
     let chain = core::iter::successors(Some(last), |&e| Some(game.world().get::<Target>(e)?.0));
     assert_eq!(chain.take(9999).count(), 2500);
 }
+
+#[test]
+fn neighbors_keep_their_own_flags() {
+    components! { struct Lit(bool); }
+    let register = |app: &mut bevy_app::App| _ = app.register_type::<Lit>();
+    let mut game = game_with(register);
+    let states = [Some(true), Some(true), Some(false), None, Some(true)];
+    for (name, lit) in states.iter().enumerate() {
+        let mut lamp = game.world_mut().spawn(member(name.to_string()));
+        if let Some(lit) = *lit {
+            lamp.insert(Lit(lit));
+        }
+    }
+    let mut game = restore(game_with(register), save(&game, SaveFormat::Compact));
+    let found = ["0", "1", "2", "3", "4"].map(|name| on::<Lit>(&mut game, name).map(|lit| lit.0));
+    assert_eq!(found, states);
+}

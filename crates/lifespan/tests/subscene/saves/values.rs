@@ -59,16 +59,24 @@ fn each_shape_of_value_comes_back_from_both_forms() {
 }
 
 #[test]
-fn a_camera_keeps_its_viewport() {
-    use bevy_camera::{Camera, Viewport};
+fn a_camera_keeps_its_viewport_exposure_and_usages() {
+    use bevy_camera::{Camera, CameraMainTextureUsages, Exposure, Viewport};
     let register = |app: &mut App| _ = app.register_type::<Camera>();
     let mut game = game_with(register);
     let mut camera = Camera::default();
     camera.viewport.insert(Viewport::default()).depth = 0.25..0.5;
-    game.world_mut().spawn((member("eye"), camera));
+    let mut usages = CameraMainTextureUsages::default();
+    usages.0 = !usages.0;
+    game.world_mut()
+        .spawn((member("eye"), camera, usages, Exposure { ev100: 3.0 }));
     for mut game in restored(&game, register) {
         let viewport = on::<Camera>(&mut game, "eye").unwrap().viewport.clone();
         assert_eq!(viewport.unwrap().depth, 0.25..0.5);
+        assert_eq!(on::<Exposure>(&mut game, "eye").unwrap().ev100, 3.0);
+        assert_eq!(
+            on::<CameraMainTextureUsages>(&mut game, "eye").unwrap().0,
+            usages.0
+        );
     }
 }
 
