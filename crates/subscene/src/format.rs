@@ -4,8 +4,8 @@ use core::ops::{Range, RangeInclusive};
 
 use bevy_ecs::prelude::*;
 use bevy_lifespan_core::{
-    DestroyEntity, Ghost, IgnorePause, InitializeEntity, InitializeSubSceneEntity, Linger,
-    LinkedEntityGroup, LinkedTo, OutlivesOwner,
+    DestroyEntity, Ghost, IgnorePause, InitializeEntity, InitializeSubSceneEntity, Life, Linger,
+    LinkedEntityGroup, LinkedTo, OutlivesOwner, Pooled,
 };
 use bevy_reflect::{
     FromReflect, Reflect, ReflectDeserialize, ReflectSerialize, Reflectable, TypeRegistry,
@@ -94,6 +94,8 @@ pub(crate) fn is_in_format_1(ty: core::any::TypeId) -> bool {
         TypeId::of::<ModelNode>(),
         TypeId::of::<SubSceneRequests>(),
         TypeId::of::<InLevel>(),
+        TypeId::of::<Linger>(),
+        TypeId::of::<Pooled>(),
     ]
     .contains(&ty)
 }
@@ -143,7 +145,9 @@ pub fn register_file_types(registry: &mut TypeRegistry) {
         OutlivesOwner,
         Ghost,
         IgnorePause,
-        Linger
+        Linger,
+        Pooled,
+        Life
     );
     register!(
         SubScene,

@@ -161,9 +161,9 @@ fn replace_stand_ins(world: &mut World, ready: WorldInstanceReady) {
     // All at once, so that a joint between two nodes never names one node and one stand-in.
     let replacements: EntityHashMap<Entity> = stand_ins.iter().map(find).collect();
     for (stand_in, ModelNode { holders, .. }) in stand_ins {
-        // The game may have attached more since the restore.
+        // The game may have attached more since the restore. Those go last.
         let children = world.get::<Children>(stand_in).map(|all| all.to_vec());
-        for holder in children.into_iter().flatten().chain(holders) {
+        for holder in holders.into_iter().chain(children.into_iter().flatten()) {
             replace_references(world, holder, &replacements);
         }
         _ = world.try_despawn(stand_in);
