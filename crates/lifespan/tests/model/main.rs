@@ -1,32 +1,22 @@
-//! Drives the whole library with random operations, beside a plain model of its rules.
+//! Drives the whole library with random operations, beside two models of its rules.
 //!
-//! After each frame the two must agree on every entity and on all that happened to it. Set
-//! `MODEL_OPERATIONS` for a longer run, and `MODEL_SEED` for another one.
+//! The first predicts every entity and all that happens to it, frame by frame. The second, `mixed`,
+//! adds the features that leave more open. Set `MODEL_OPERATIONS` for a longer run of each, and
+//! `MODEL_SEED` for another one.
 
 mod game;
+mod mixed;
 mod operation;
+mod random;
 mod reference;
 mod thing;
 
-use core::{cell::Cell, fmt::Debug};
+use core::fmt::Debug;
 use std::collections::BTreeMap;
 
-use proptest::{
-    collection::vec,
-    prelude::*,
-    test_runner::{Config, RngSeed, TestRunner},
-};
+use proptest::prelude::*;
 
 use crate::{game::Game, operation::Operation, reference::Model, thing::Id};
-
-/// Operations in one game, on average.
-const GAME_LENGTH: u64 = 150;
-
-fn setting(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |text| {
-        (text.parse()).unwrap_or_else(|_| panic!("{name} must be a whole number, not {text:?}"))
-    })
-}
 
 fn compare<T: Debug + PartialEq>(
     game: &BTreeMap<Id, T>,
@@ -63,29 +53,21 @@ fn play(hides_sparsely: bool, operations: &[Operation]) -> Result<u64, TestCaseE
 
 #[test]
 fn the_library_agrees_with_the_model() {
-    let wanted = setting("MODEL_OPERATIONS", 5_000);
-    let mut runner = TestRunner::new(Config {
-        cases: wanted.div_ceil(GAME_LENGTH).try_into().unwrap_or(u32::MAX),
-        rng_seed: RngSeed::Fixed(setting("MODEL_SEED", 1)),
-        failure_persistence: None,
-        max_shrink_iters: 1000,
-        ..Config::default()
+    let games = (any::<bool>(), Operation::any());
+    random::play_games(150, games, |hides_sparsely, operations| {
+        play(hides_sparsely, operations).map_err(|fault| fault.to_string())
     });
-    let games = (
-        any::<bool>(),
-        vec(Operation::any(), 0..=2 * GAME_LENGTH as usize),
-    );
-    let totals = Cell::new((0, 0));
-    let result = runner.run(&games, |(hides_sparsely, operations)| {
-        let frames = play(hides_sparsely, &operations)?;
-        totals.update(|totals| (totals.0 + operations.len(), totals.1 + frames));
-        Ok(())
+}
+
+#[test]
+fn each_request_and_each_entity_gets_what_it_is_owed() {
+    let games = (mixed::Options::any(), mixed::Operation::any());
+    let mut reached = mixed::Reached::default();
+    random::play_games(400, games, |options, operations| {
+        mixed::play(options, operations, &mut reached)
     });
-    if let Err(error) = result {
-        panic!("{error:?}");
-    }
-    let (operations, frames) = totals.get();
-    println!("{operations} operations, compared after {frames} frames and shutdowns");
+    println!("{reached:?}");
+    assert!(reached.is_all(), "the games were too few or too tame");
 }
 
 #[test]

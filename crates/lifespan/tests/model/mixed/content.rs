@@ -1,0 +1,109 @@
+//! The components and sources of the mixed game.
+
+use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
+use bevy_lifespan::prelude::*;
+use bevy_reflect::Reflect;
+
+/// The subscenes that stand beside the level.
+pub const CELLS: u8 = 2;
+pub const SECTIONS: u32 = 3;
+
+/// What the hooks of the game panic with.
+pub const PLANNED_PANIC: &str = "a planned panic";
+
+/// On every entity that gameplay can kill, despawn, link or clone.
+#[derive(Component, Reflect, Clone, Copy, Debug)]
+#[component(on_despawn = panic_on_despawn)]
+#[require(InitializeEntity)]
+#[reflect(Component)]
+pub struct Thing;
+
+/// One in each section, which gameplay leaves alone. It shows how often that section is there.
+#[derive(Component, Reflect, Clone, Copy, Debug)]
+#[component(on_add = panic_on_add)]
+#[require(InitializeEntity)]
+#[reflect(Component)]
+pub struct Landmark(pub u32);
+
+#[derive(Component, Reflect, Clone, Copy, Debug, PartialEq)]
+#[reflect(Component)]
+pub struct Cell(pub u8);
+
+/// What a clean-up system spawns for this entity, in the same subscene.
+#[derive(Component, Reflect, Clone, Copy, Debug, PartialEq)]
+#[reflect(Component)]
+pub enum Leaves {
+    Debris,
+    /// Another like itself, without end.
+    Heir,
+}
+
+/// How many more times each hook panics.
+#[derive(Resource, Default)]
+pub struct Panics {
+    pub on_add: u8,
+    pub on_despawn: u8,
+}
+
+/// Set while gameplay despawns directly, where a panic would be its own.
+#[derive(Resource, Default)]
+pub struct DespawnsDirectly(pub bool);
+
+fn spend(count: &mut u8) {
+    if let Some(left) = count.checked_sub(1) {
+        *count = left;
+        // Unlike `panic!`, this prints nothing.
+        std::panic::resume_unwind(Box::new(PLANNED_PANIC));
+    }
+}
+
+fn panic_on_add(mut world: DeferredWorld, _: HookContext) {
+    spend(&mut world.resource_mut::<Panics>().on_add);
+}
+
+fn panic_on_despawn(mut world: DeferredWorld, _: HookContext) {
+    if !world.resource::<DespawnsDirectly>().0 {
+        spend(&mut world.resource_mut::<Panics>().on_despawn);
+    }
+}
+
+/// Three sections of two or three entities. The last holds the subscene `inner`, if there is one.
+pub fn area(inner: Option<&'static str>) -> SceneSource {
+    SceneSource::code(move |scene| {
+        let base = scene.spawn(Thing);
+        for section in 0..SECTIONS {
+            scene.section(section).spawn(Landmark(section));
+        }
+        let wing = move |ids: &bevy_lifespan::SceneEntities| (Thing, LinkedTo(ids.get(base)));
+        scene.section(1).spawn_with(wing);
+        scene.section(2).spawn((Thing, Leaves::Debris));
+        if let Some(inner) = inner {
+            scene.spawn(SubScene::new(SceneSource::named(inner)).load_at_start());
+        }
+        Ok(())
+    })
+}
+
+pub fn cell(number: u8) -> impl Bundle {
+    let scene = match number {
+        0 => SubScene::new(SceneSource::named("house")).required(),
+        _ => SubScene::new(SceneSource::named("field")),
+    };
+    (scene, Cell(number))
+}
+
+pub fn leave_behind(
+    dying: Destroying<(&Leaves, Option<&InSubScene>)>,
+    mut buffer: DestroyCommands,
+) {
+    for ((&leaves, of), death) in dying.with_deaths() {
+        if death.reason != DestroyReason::Shutdown {
+            let of = of.copied();
+            buffer.queue(move |world: &mut World| {
+                let mut new = world.spawn(Thing);
+                of.map(|of| new.insert(of));
+                (leaves == Leaves::Heir).then(|| new.insert(leaves));
+            });
+        }
+    }
+}

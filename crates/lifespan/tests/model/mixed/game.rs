@@ -1,0 +1,187 @@
+//! Sets the mixed game up, and plays it.
+
+use std::cell::RefCell;
+
+use bevy_ecs::{error::FallbackErrorHandler, prelude::*, world::DeferredWorld};
+use bevy_lifespan::{Harness, LoadErrorKind, prelude::*};
+use proptest::prelude::*;
+
+use super::{
+    content::{self, Cell, DespawnsDirectly, Landmark, Leaves, Panics, Thing},
+    lives::{self, Lives},
+    operation::{Act, Moment, Operation, Request},
+    perform::{self, Saves, perform},
+    pools::{self, Shot, Shots},
+    reached::Reached,
+    requests::{self, Faults, Requests},
+    settled::unsettled,
+};
+
+/// Enough for each section of every subscene to have a frame of its own, twice over.
+const FRAMES_TO_SETTLE: u32 = 40;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    is_client: bool,
+    reuses_despite_hooks: bool,
+    max_rounds: u32,
+    entities_per_frame: usize,
+}
+
+impl Options {
+    pub fn any() -> impl Strategy<Value = Self> {
+        let (rounds, budget) = (&[1, 2, 4, 4], &[1, 1, 5, 100]);
+        let select = (prop::sample::select(rounds), prop::sample::select(budget));
+        (any::<[bool; 2]>(), select).prop_map(|(flags, (max_rounds, entities_per_frame))| Self {
+            is_client: flags[0],
+            reuses_despite_hooks: flags[1],
+            max_rounds,
+            entities_per_frame,
+        })
+    }
+}
+
+/// The acts that wait for their moment.
+#[derive(Resource, Default)]
+struct Waiting(Vec<(Moment, Act)>);
+
+fn arrive(moment: Moment, mut world: DeferredWorld) {
+    let waiting = &mut world.resource_mut::<Waiting>().into_inner().0;
+    let Some(at) = waiting.iter().position(|(wanted, _)| *wanted == moment) else {
+        return;
+    };
+    match waiting.remove(at).1 {
+        Act::Save(place) => perform::save(world, place),
+        act => (world.commands()).queue(move |world: &mut World| _ = perform(world, act)),
+    }
+}
+
+thread_local! {
+    static UNPLANNED: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
+}
+
+fn new_game(options: Options) -> Harness {
+    let mut game = Harness::new(TracePlugin::default().with_capacity(256));
+    let loads = SubSceneSettings::default().with_entities_per_frame(options.entities_per_frame);
+    game.insert_resource(loads.with_blocking_loads())
+        .insert_resource(LifecycleSettings::default().with_max_rounds(options.max_rounds))
+        .insert_resource(match options.is_client {
+            true => WorldRole::Client,
+            false => WorldRole::Game,
+        })
+        .insert_resource(FallbackErrorHandler(|error, _| {
+            let text = error.to_string();
+            if !text.contains("despawn hook") {
+                UNPLANNED.with_borrow_mut(|all| all.push(text));
+            }
+        }))
+        .init_resource::<Panics>()
+        .init_resource::<DespawnsDirectly>()
+        .init_resource::<Saves>()
+        .init_resource::<Waiting>()
+        .register_type::<(Thing, Landmark, Cell, Leaves, Linger)>()
+        .add_scene_source("house", content::area(Some("field")))
+        .add_scene_source("field", content::area(None))
+        .add_systems(DestroySystemGroup, content::leave_behind);
+    requests::install(&mut game);
+    lives::install(&mut game);
+    pools::install(&mut game);
+    if options.reuses_despite_hooks {
+        game.reuse_despite_hooks::<Shot, ()>();
+    }
+    game.add_observer(|_: On<Add<Landmark>>, world: DeferredWorld| arrive(Moment::Add, world))
+        .add_observer(|_: On<Despawn<Landmark>>, it: DeferredWorld| arrive(Moment::Despawn, it))
+        .add_observer(|_: On<SubSceneChanged>, it: DeferredWorld| arrive(Moment::Changed, it))
+        .add_observer(|_: On<SubSceneReady>, world: DeferredWorld| arrive(Moment::Ready, world))
+        .add_observer(|_: On<Restored>, world: DeferredWorld| arrive(Moment::Restored, world))
+        .add_observer(|failed: On<SubSceneFailed>, world: DeferredWorld| {
+            // What answers a cancellation is overruled, and gets no event.
+            if failed.error.kind != LoadErrorKind::Cancelled {
+                arrive(Moment::Failed, world);
+            }
+        })
+        .add_systems(DestroySystemGroup, |world: &mut World| {
+            arrive(Moment::CleanUp, world.into());
+            world.flush();
+        });
+    game
+}
+
+fn check(game: &mut Harness, also: Vec<String>) -> Result<(), String> {
+    let mut faults = core::mem::take(&mut game.world_mut().resource_mut::<Faults>().0);
+    faults.extend(UNPLANNED.take().into_iter().chain(also));
+    faults.is_empty().then_some(()).ok_or(faults.join("\n"))
+}
+
+fn settle(game: &mut Harness, held: &mut Vec<Entity>) -> Result<u64, String> {
+    for subscene in held.drain(..) {
+        game.release_load(subscene);
+    }
+    game.world_mut().resource_mut::<Waiting>().0.clear();
+    perform(game.world_mut(), Act::Pause(None));
+    let mut frames = 1;
+    while !unsettled(game.step().world_mut()).is_empty() && frames < FRAMES_TO_SETTLE {
+        frames += 1;
+    }
+    // A restored subscene may still be owed its ready event, which the ledger cannot know.
+    let open = unsettled(game.step().world_mut());
+    check(game, open)?;
+    let world = game.world_mut();
+    world.resource_mut::<Requests>().close();
+    world.resource_mut::<Shots>().awaited.clear();
+    world.resource_scope(|world, mut lives: Mut<Lives>| {
+        lives.wipes = 0;
+        lives.forget_ended(|entity| world.get_entity(entity).is_ok());
+    });
+    Ok(u64::from(frames) + 1)
+}
+
+fn shut_down(game: &mut Harness) -> Result<(), String> {
+    game.world_mut().resource_mut::<Waiting>().0.clear();
+    game.world_mut().shut_down();
+    game.world_mut().resource_mut::<Lives>().wipes += 1;
+    let shots = game.world().resource::<Shots>().present.keys().copied();
+    let present = game.world().resource::<Lives>().present().chain(shots);
+    let present = present.map(|entity| format!("{entity} has not left at shutdown"));
+    let present = present.collect();
+    check(game, present)
+}
+
+/// Returns how many frames it ran, or what went wrong.
+pub fn play(
+    options: Options,
+    operations: &[Operation],
+    reached: &mut Reached,
+) -> Result<u64, String> {
+    let (mut game, mut held, mut frames) = (new_game(options), Vec::new(), 0);
+    UNPLANNED.take();
+    reached.install(&mut game);
+    let ending = [Operation::Settle, Operation::ShutDown];
+    for operation in operations.iter().chain(&ending) {
+        match *operation {
+            Operation::Frame => {
+                frames += 1;
+                check(game.step(), Vec::new())?;
+            }
+            Operation::Settle => frames += settle(&mut game, &mut held)?,
+            Operation::ShutDown => shut_down(&mut game)?,
+            Operation::Now(Act::Load(place, request @ (Request::Hold(_) | Request::Fail))) => {
+                let Some(subscene) = perform::find(game.world(), place) else {
+                    continue;
+                };
+                held.push(subscene);
+                match request {
+                    Request::Hold(true) => game.hold_load(subscene),
+                    Request::Hold(false) => game.release_load(subscene),
+                    _ => game.fail_load(subscene, "no disk"),
+                };
+            }
+            Operation::Now(act) => _ = perform(game.world_mut(), act),
+            Operation::At(moment, act) => {
+                (game.world_mut().resource_mut::<Waiting>().0).push((moment, act));
+            }
+        }
+    }
+    *reached = Reached::after(game.world());
+    Ok(frames)
+}

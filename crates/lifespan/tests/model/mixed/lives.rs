@@ -1,0 +1,156 @@
+//! Guarantees 1, 10 and 11, and remains: what each entity is owed.
+
+use bevy_ecs::{entity::EntityHashMap, prelude::*};
+use bevy_lifespan::{Harness, prelude::*};
+
+use super::{
+    content::{DespawnsDirectly, Thing},
+    requests::Faults,
+};
+
+#[derive(Resource, Default)]
+pub struct Lives {
+    /// By id, from when an entity is first seen until it has both left and gone.
+    open: EntityHashMap<Life>,
+    /// How many restores of the whole game and shutdowns may be removing entities.
+    pub wipes: u32,
+}
+
+#[derive(Default, Debug)]
+struct Life {
+    is_born: bool,
+    is_cleaned_up: bool,
+    has_entered: bool,
+    has_left: bool,
+}
+
+impl Lives {
+    /// Those that have entered and have not left.
+    pub fn present(&self) -> impl Iterator<Item = Entity> {
+        let is_present = |(_, life): &(_, &Life)| life.has_entered && !life.has_left;
+        self.open.iter().filter(is_present).map(|(&id, _)| id)
+    }
+
+    pub fn forget_ended(&mut self, exists: impl Fn(Entity) -> bool) {
+        (self.open).retain(|&id, life| exists(id) || life.has_entered != life.has_left);
+    }
+}
+
+/// Sets `flag`, which is a fault the second time.
+fn once(flag: &mut bool, what: &str, entity: Entity, faults: &mut Faults) {
+    if core::mem::replace(flag, true) {
+        faults.0.push(format!("{entity} {what} twice"));
+    }
+}
+
+pub fn install(game: &mut Harness) {
+    game.init_resource::<Lives>()
+        .add_systems(InitializeSystemGroup, (enter, initialize).chain())
+        .add_systems(DestroySystemGroup, (clean_up, leave).chain())
+        .add_observer(despawned)
+        .add_observer(lingers);
+}
+
+fn enter(
+    new: Entering<(Entity, Has<Remains>), With<Thing>>,
+    mut lives: ResMut<Lives>,
+    mut faults: ResMut<Faults>,
+) {
+    for (entity, is_remains) in &new {
+        let life = lives.open.entry(entity).or_default();
+        once(&mut life.has_entered, "entered", entity, &mut faults);
+        if is_remains {
+            faults.0.push(format!("the remains {entity} entered"));
+        }
+    }
+}
+
+fn initialize(
+    new: Initializing<Entity, With<Thing>>,
+    mut lives: ResMut<Lives>,
+    mut faults: ResMut<Faults>,
+) {
+    for entity in &new {
+        let life = lives.open.entry(entity).or_default();
+        once(&mut life.is_born, "was initialized", entity, &mut faults);
+        if !life.has_entered {
+            faults
+                .0
+                .push(format!("{entity} was initialized, and has not entered"));
+        }
+    }
+}
+
+/// On a ghost whose removal the server has confirmed.
+#[derive(Component)]
+#[component(clone_behavior = Ignore)]
+pub struct Confirmed;
+
+fn clean_up(
+    dying: Destroying<(Entity, Has<Persistent>, Has<Ghost>), With<Thing>>,
+    confirmed: Query<(), With<Confirmed>>,
+    role: Res<WorldRole>,
+    mut lives: ResMut<Lives>,
+    mut faults: ResMut<Faults>,
+) {
+    for ((entity, is_persistent, is_ghost), death) in dying.with_deaths() {
+        let life = lives.open.entry(entity).or_default();
+        once(
+            &mut life.is_cleaned_up,
+            "was cleaned up",
+            entity,
+            &mut faults,
+        );
+        if is_persistent && death.reason == DestroyReason::SceneUnload && lives.wipes == 0 {
+            faults
+                .0
+                .push(format!("an unload took the persistent {entity}"));
+        }
+        let may_die = death.reason == DestroyReason::Shutdown || !confirmed.is_empty();
+        if is_ghost && *role == WorldRole::Client && !may_die {
+            faults
+                .0
+                .push(format!("the ghost {entity} died locally: {death:?}"));
+        }
+    }
+}
+
+fn leave(gone: Leaving<Thing>, mut lives: ResMut<Lives>, mut faults: ResMut<Faults>) {
+    for ((entity, _), death) in gone.with_deaths() {
+        let life = lives.open.entry(entity).or_default();
+        once(&mut life.has_left, "left", entity, &mut faults);
+        let was_despawned = death.reason == DestroyReason::Despawned;
+        if !life.has_entered || was_despawned == life.is_cleaned_up {
+            faults
+                .0
+                .push(format!("{entity} left for {death:?} as {life:?}"));
+        }
+    }
+}
+
+fn despawned(
+    event: On<Despawn<Thing>>,
+    directly: Res<DespawnsDirectly>,
+    mut lives: ResMut<Lives>,
+    mut faults: ResMut<Faults>,
+) {
+    let life = lives.open.entry(event.entity).or_default();
+    if life.has_entered && !life.is_cleaned_up && !directly.0 {
+        (faults.0).push(format!("{} is gone with no clean-up", event.entity));
+    }
+}
+
+fn lingers(
+    event: On<Add<Remains>>,
+    things: Query<&Remains, With<Thing>>,
+    lives: Res<Lives>,
+    mut faults: ResMut<Faults>,
+) {
+    let life = lives.open.get(&event.entity);
+    if let Ok(remains) = things.get(event.entity)
+        && (!remains.death().reason.is_kill()
+            || life.is_some_and(|it| it.has_entered != it.has_left))
+    {
+        (faults.0).push(format!("{} lingers as {remains:?}, {life:?}", event.entity));
+    }
+}
