@@ -37,10 +37,12 @@ impl Levels {
             return root;
         }
         let root = world.spawn((Name::new("scene root"), propagation())).id();
+        // The level that waits is not under the root, and so outlives it.
+        let incoming = world.get_resource::<Self>().and_then(Self::incoming);
         world.insert_resource(Self {
             root,
             active: None,
-            incoming: None,
+            incoming,
         });
         root
     }

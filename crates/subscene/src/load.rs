@@ -9,6 +9,8 @@ mod rescue;
 mod resources;
 #[cfg(feature = "bevy_world_serialization")]
 mod restore;
+#[cfg(feature = "bevy_world_serialization")]
+mod resume;
 mod stall;
 mod status;
 mod swap;

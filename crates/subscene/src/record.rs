@@ -133,6 +133,16 @@ impl Records {
         self.busy.insert(subscene);
         true
     }
+
+    /// [`Self::apply`] for the target of a restore, where `None` is the whole game.
+    #[cfg(feature = "bevy_world_serialization")]
+    pub fn apply_to(&mut self, target: Option<Entity>, transition: Transition) {
+        if let Some(subscene) = target {
+            self.apply(subscene, transition);
+        } else if let Some(next) = self.game.after(transition) {
+            self.game = next;
+        }
+    }
 }
 
 impl Record {

@@ -290,3 +290,28 @@ fn a_ghost_that_ends_with_its_subscene_goes_through_the_destroy_group() {
     (game.world_mut().entity_mut(bat)).insert((Ghost, EndsWithSubScene));
     assert_eq!(game.unload(cave).log(), ["-bat (scene unload)"]);
 }
+
+#[test]
+fn a_switch_that_an_editor_writes_through_a_pointer_is_seen() {
+    let mut game = noting_game();
+    let cave = game.subscene("cave", of(&["bat"]));
+    let world = game.step_frames(2).world_mut();
+    let id = world.component_id::<LoadSubScene>().unwrap();
+    let mut switch = world.get_mut_by_id(cave, id).unwrap();
+    // Only the row is marked as changed, and not its table.
+    let _ = switch.as_mut();
+    let mut switch = world.get_mut::<LoadSubScene>(cave).unwrap();
+    switch.bypass_change_detection().enable();
+    assert_eq!(ends(game.step()), [Ready]);
+}
+
+#[test]
+fn a_swap_outlasts_the_scene_root() {
+    let mut game = noting_game();
+    let root = game.world().resource::<Levels>().scene_root();
+    game.world_mut().swap_level(SceneSource::named("forest"));
+    game.world_mut().despawn(root);
+    game.world_mut().spawn(Persistent);
+    let forest = game.step().parent("tree");
+    assert_eq!(game.world().resource::<Levels>().active(), Some(forest));
+}

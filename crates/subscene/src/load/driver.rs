@@ -23,11 +23,20 @@ use crate::{
 };
 
 type Marked = (With<SubScene>, Changed<DestroyEntity>);
+type Switched = (
+    With<SubScene>,
+    Or<(Changed<LoadSubScene>, Changed<SubSceneSections>)>,
+);
+
+/// How many subscenes the audit may read in a frame, on average.
+const AUDIT_ROWS: usize = 512;
 
 /// Notices what the game asks for. All else that the loader knows is in [`Records`].
 pub(crate) struct Loader {
     writes: [FlagWrites; 2],
     marked: SystemState<Query<'static, 'static, Entity, Marked>>,
+    audit: SystemState<Query<'static, 'static, Entity, Switched>>,
+    audit_frame: u32,
     sets: SystemState<Sets<'static, 'static>>,
     role: WorldRole,
 }
@@ -37,6 +46,8 @@ impl Driver for Loader {
 
     fn recover(&mut self, world: &mut World) {
         Records::of(world).half_entered = None;
+        #[cfg(feature = "bevy_world_serialization")]
+        restore::recover(world);
         wake_all(world);
     }
 }
@@ -58,6 +69,8 @@ impl Loader {
                 flag_writes::<SubSceneSections>(world),
             ],
             marked: SystemState::new(world),
+            audit: SystemState::new(world),
+            audit_frame: 0,
             sets: SystemState::new(world),
             role: WorldRole::default(),
         });
@@ -69,7 +82,7 @@ impl Loader {
 
     /// Takes the next step for each subscene that has one.
     fn update(&mut self, world: &mut World, new_content: NewContent) {
-        self.notice_requests(world);
+        self.notice_requests(world, new_content);
         // A swap makes the old level busy, which this same loop then reaches.
         for index in 0.. {
             let Some(&entity) = Records::of(world).busy.get_index(index) else {
@@ -82,7 +95,7 @@ impl Loader {
         Records::of(world).busy = busy;
     }
 
-    fn notice_requests(&mut self, world: &mut World) {
+    fn notice_requests(&mut self, world: &mut World, new_content: NewContent) {
         if let Ok(mut sets) = self.sets.get_mut(world) {
             sets.switch();
         }
@@ -93,6 +106,14 @@ impl Loader {
         // A set has a `LoadSubScene` too.
         noticed.retain(|&entity| world.get::<SubScene>(entity).is_some());
         noticed.extend(self.marked.get(world).iter().flatten());
+        // A write through `MutUntyped::as_mut` leaves its table looking untouched.
+        let Records { all, frame, .. } = Records::of(world);
+        if frame.wrapping_sub(self.audit_frame) as usize > all.len() / AUDIT_ROWS
+            && new_content == NewContent::Accepted
+        {
+            self.audit_frame = *frame;
+            noticed.extend(self.audit.get(world).iter().flatten());
+        }
         noticed.append(&mut world.get_resource_or_init::<Memberships>().noticed);
         let records = Records::of(world);
         noticed.into_iter().for_each(|entity| records.wake(entity));

@@ -5,27 +5,23 @@ use std::collections::VecDeque;
 use bevy_ecs::prelude::*;
 use bevy_lifespan_core::{
     Remains,
-    internal::{DespawnFailed, EntityDraft, play_instantiate_buffer},
+    internal::{DespawnFailed, play_instantiate_buffer},
 };
 
-use super::{outbox, ready, resources, status, swap, unload};
+use super::{outbox, resume, status, swap, unload};
 use crate::{
-    content::Anchors,
     error::{LastFailures, LoadError, LoadErrorKind},
-    events::{RestoreFailed, Restored},
-    fetch::HeldAssets,
+    events::RestoreFailed,
     file::{FileSection, Reader},
-    format::{LevelPlace, SaveHeader, SubSceneMemory, SubSceneRequests},
+    format::SaveHeader,
     job::Job,
-    level::{Level, Levels, Persistent},
+    level::Levels,
     lookup::entities_with,
-    membership::Memberships,
-    record::{Record, Records},
-    save::{SavedResources, select},
-    sections::SubSceneSections,
+    record::Records,
+    save::select,
     source::{NamedSources, SceneSource},
     stage::{Stage, Transition},
-    subscene::{LoadSubScene, SubScene},
+    subscene::SubScene,
 };
 
 /// The saves that are being read or wait to enter, oldest first. They take turns, so none mix.
@@ -37,8 +33,9 @@ pub(super) struct Restore {
     pub target: Option<Entity>,
     pub source: SceneSource,
     pub asked_in_frame: u32,
-    job: Job<(SaveHeader, FileSection)>,
-    /// The job's result, from when the target begins to empty.
+    /// Until the target begins to empty.
+    job: Option<Job<(SaveHeader, FileSection)>>,
+    /// The job's result, until it enters.
     save: Option<(SaveHeader, FileSection)>,
 }
 
@@ -68,7 +65,7 @@ pub(crate) fn request(world: &mut World, target: Option<Entity>, source: SceneSo
         target,
         source,
         asked_in_frame,
-        job,
+        job: Some(job),
         save: None,
     });
 }
@@ -83,7 +80,7 @@ fn oldest(world: &World) -> Option<&Restore> {
 
 fn take_unread(world: &mut World, target: Option<Entity>) -> Option<Restore> {
     let queue = queue(world);
-    let at = (queue.iter()).position(|it| it.target == target && it.save.is_none())?;
+    let at = (queue.iter()).position(|it| it.target == target && it.job.is_some())?;
     queue.remove(at)
 }
 
@@ -116,16 +113,6 @@ fn check_target(world: &World, target: Option<Entity>) -> Result<(), LoadError> 
     Err(LoadError::new(LoadErrorKind::BadReference, cause))
 }
 
-/// Changes the stage of a subscene, or of the whole game.
-fn apply(world: &mut World, target: Option<Entity>, transition: Transition) {
-    let records = Records::of(world);
-    if let Some(subscene) = target {
-        records.apply(subscene, transition);
-    } else if let Some(next) = records.game.after(transition) {
-        records.game = next;
-    }
-}
-
 /// Fails all restores, since the world shuts down.
 pub(super) fn cancel_all(world: &mut World) {
     while oldest(world).is_some() {
@@ -136,13 +123,14 @@ pub(super) fn cancel_all(world: &mut World) {
 
 /// Begins to empty the target of the oldest restore, once its save is read.
 pub(super) fn accept_if_read(world: &mut World) {
-    while let Some(restore) = oldest(world).filter(|restore| restore.save.is_none()) {
-        let target = restore.target;
-        match check_target(world, target).and_then(|()| restore.job.poll().transpose()) {
+    while let Some((target, job)) = oldest(world).and_then(|it| Some((it.target, it.job.as_ref()?)))
+    {
+        match check_target(world, target).and_then(|()| job.poll().transpose()) {
             Ok(None) => return,
             Ok(save) => {
-                queue(world)[0].save = save;
-                apply(world, target, Transition::SaveRead);
+                let restore = &mut queue(world)[0];
+                (restore.job, restore.save) = (None, save);
+                Records::of(world).apply_to(target, Transition::SaveRead);
                 if let Some(level) = target.filter(|&it| swap::is_incoming(world, it)) {
                     swap::activate(world, level);
                 }
@@ -160,7 +148,7 @@ pub(super) fn empty_game(world: &mut World) {
             true => Transition::Emptied,
             false => Transition::MemberFound,
         };
-        apply(world, None, found);
+        Records::of(world).apply_to(None, found);
         unload::force_destroy(world, root, old);
     }
 }
@@ -183,49 +171,63 @@ pub(super) fn clear_way(world: &mut World) -> bool {
     // What the last clean-up has spawned this way would otherwise join the restored game.
     play_instantiate_buffer(world);
     if let Some(subscene) = target {
-        apply(world, target, Transition::MemberFound);
+        Records::of(world).apply_to(target, Transition::MemberFound);
         unload::cut_short(world, subscene);
     } else {
         let (root, old) = old_game(world);
         unload::remove_leftovers(world, root, old);
-        apply(world, None, Transition::Emptied);
+        Records::of(world).apply_to(None, Transition::Emptied);
     }
     true
 }
 
 /// Puts the oldest save into its target, which is empty.
 pub(super) fn enter(world: &mut World) {
-    let Some(restore) = queue(world).front_mut() else {
+    let oldest = queue(world).front_mut();
+    let Some((target, (header, save))) = oldest.and_then(|it| Some((it.target, it.save.take()?)))
+    else {
         return;
     };
-    let (target, Some((header, save))) = (restore.target, restore.save.take()) else {
-        return;
-    };
-    // Out of the queue, where a request from one of its hooks would take it for unread.
-    let source = restore.source.clone();
-    queue(world).pop_front();
-    match check_target(world, target).and_then(|()| write(world, target, &header, save)) {
-        Ok(restored) => outbox::post(world, |world| world.trigger(restored)),
-        Err(error) => {
-            let error = error.in_file(source);
-            let stage = Stage::Failed(error.clone());
-            apply(world, target, Transition::RestoreEnded(stage));
-            if let Some(subscene) = target {
-                status::switch_off(world, subscene);
-            }
-            post_failure(world, target, error);
+    match check_target(world, target).and_then(|()| resume::write(world, target, &header, save)) {
+        Ok(restored) => {
+            queue(world).pop_front();
+            outbox::post(world, |world| world.trigger(restored));
         }
+        Err(error) => fail_oldest(world, error),
+    }
+}
+
+/// Fails a restore that a panic has interrupted while its save entered.
+pub(super) fn recover(world: &mut World) {
+    if oldest(world).is_some_and(|it| it.job.is_none() && it.save.is_none()) {
+        let cause = "a hook or observer panicked while the save entered";
+        fail_oldest(world, LoadError::new(LoadErrorKind::Source, cause));
     }
 }
 
 fn fail_oldest(world: &mut World, error: LoadError) {
-    if let Some(restore) = queue(world).pop_front() {
-        if restore.save.is_some() {
-            let ended = Transition::RestoreEnded(Stage::Unloaded);
-            apply(world, restore.target, ended);
+    let Some(Restore {
+        target,
+        source,
+        job,
+        ..
+    }) = queue(world).pop_front()
+    else {
+        return;
+    };
+    let error = error.in_file(source);
+    // One that had begun has emptied its target.
+    if job.is_none() {
+        let stage = match error.kind {
+            LoadErrorKind::Cancelled => Stage::Unloaded,
+            _ => Stage::Failed(error.clone()),
+        };
+        Records::of(world).apply_to(target, Transition::RestoreEnded(stage));
+        if let Some(subscene) = target {
+            status::switch_off(world, subscene);
         }
-        post_failure(world, restore.target, error.in_file(&restore.source));
     }
+    post_failure(world, target, error);
 }
 
 fn post_failure(world: &mut World, subscene: Option<Entity>, error: LoadError) {
@@ -236,136 +238,4 @@ fn post_failure(world: &mut World, subscene: Option<Entity>, error: LoadError) {
     outbox::post(world, move |world| {
         world.trigger(RestoreFailed { subscene, error });
     });
-}
-
-/// What a save says about one subscene, beside its components.
-struct SavedSubScene {
-    entity: Entity,
-    switch: LoadSubScene,
-    memory: SubSceneMemory,
-    requests: SubSceneRequests,
-}
-
-/// Puts a save into the world whole, or takes out again what had entered.
-fn write(
-    world: &mut World,
-    target: Option<Entity>,
-    header: &SaveHeader,
-    mut save: FileSection,
-) -> Result<Restored, LoadError> {
-    let existing = |key| target.filter(|_| Some(key) == header.subscene);
-    let mut entities: Vec<_> = (save.entities.iter())
-        .map(|saved| existing(saved.key).unwrap_or_else(|| world.spawn_empty().id()))
-        .collect();
-    let mut new_resources: Vec<_> = save.resources.iter().map(|it| it.facts.path).collect();
-    new_resources.retain(|path| !resources::exists(world, path));
-    let saved = world.get_resource::<SavedResources>();
-    let is_saved = |path: &&String| saved.is_some_and(|saved| saved.0.contains(path.as_str()));
-    let absent: Vec<_> = header.absent_resources.iter().filter(is_saved).collect();
-    absent
-        .iter()
-        .for_each(|path| resources::remove(world, path));
-
-    let skipped = core::mem::take(&mut save.skipped);
-    let root = Levels::ensure_root(world);
-    let mut subscenes = Vec::new();
-    let outcome = LoadError::catching(|| {
-        let adjust = |world: &mut World, entity: Entity, draft: &mut EntityDraft| {
-            subscenes.extend(take_saved_subscene(entity, draft));
-            let is_incoming = (subscenes.last())
-                .is_some_and(|it| it.entity == entity && it.requests.level == LevelPlace::Incoming);
-            let is_level = draft.get::<Level>().is_some() && !is_incoming;
-            if (is_level || draft.get::<Persistent>().is_some()) && !draft.adds::<ChildOf>(world) {
-                draft.push(world, ChildOf(root));
-            }
-        };
-        save.write(world, &entities, &mut Anchors::default(), adjust);
-        Ok(())
-    });
-    entities.retain(|&entity| Some(entity) != target);
-    if let Err(error) = outcome {
-        unload::discard(world, root, entities);
-        for path in new_resources {
-            resources::remove(world, path);
-        }
-        return Err(error);
-    }
-
-    for saved in &subscenes {
-        resume(world, saved);
-    }
-    if target.is_none() {
-        apply(world, None, Transition::RestoreEnded(Stage::Ready));
-        place_levels(world, subscenes);
-    }
-    Ok(Restored {
-        subscene: target,
-        entities,
-        skipped,
-    })
-}
-
-fn take_saved_subscene(entity: Entity, draft: &mut EntityDraft) -> Option<SavedSubScene> {
-    draft.get::<SubScene>()?;
-    Some(SavedSubScene {
-        entity,
-        switch: draft.get().copied().unwrap_or_default(),
-        memory: draft.take().unwrap_or_default(),
-        requests: draft.take().unwrap_or_default(),
-    })
-}
-
-/// Takes a restored subscene up where the save left it.
-fn resume(world: &mut World, saved: &SavedSubScene) {
-    let SavedSubScene { entity, memory, .. } = saved;
-    let entity = *entity;
-    // As saved, whatever `load_at_start` has just done to it.
-    if let Some(mut switch) = world.get_mut::<LoadSubScene>(entity) {
-        *switch = saved.switch;
-    }
-    let sections = world.get::<SubSceneSections>(entity);
-    let sections = sections.map(|all| all.known.clone()).unwrap_or_default();
-    let stage = match memory {
-        SubSceneMemory { emptying: true, .. } => Stage::Unloaded.once_empty(),
-        SubSceneMemory { ready: true, .. } => Stage::Ready,
-        SubSceneMemory { loaded: true, .. } => Stage::Initializing,
-        _ if sections.is_empty() => Stage::Unloaded,
-        _ => Stage::Entering,
-    };
-    let is_on = stage.is_on();
-    // The restored members do not wait for these, so a failure is the server's to report.
-    let scene = world.get::<SubScene>(entity).filter(|_| is_on);
-    let assets = scene.and_then(|scene| HeldAssets::start(world, &scene.preload).ok());
-
-    apply(world, Some(entity), Transition::RestoreEnded(stage));
-    let record = Record::get_mut(world, entity);
-    record.ever_loaded = memory.ever_loaded;
-    record.resources.clone_from(&memory.resources);
-    record
-        .removal
-        .sections
-        .clone_from(&memory.emptying_sections);
-    record.assets = assets.unwrap_or_default();
-    if is_on {
-        record.load.sections = sections;
-        record.load.anchors.clone_from(&memory.anchors);
-        let members = Memberships::all_members(world, entity).collect();
-        ready::await_members(world, entity, members);
-    }
-    if saved.requests.reloads {
-        crate::request::file_changed(world, entity);
-    }
-}
-
-fn place_levels(world: &mut World, mut levels: Vec<SavedSubScene>) {
-    levels.retain(|saved| world.get::<Level>(saved.entity).is_some());
-    // A save of format 1 may hold two levels and not say which is active: it is the one that is on.
-    levels.sort_by_key(|saved| saved.switch == LoadSubScene::ENABLED);
-    for saved in levels {
-        match saved.requests.level {
-            LevelPlace::Active => swap::activate(world, saved.entity),
-            LevelPlace::Incoming => swap::await_level(world, saved.entity),
-            LevelPlace::Outgoing => swap::end_level(world, saved.entity),
-        }
-    }
 }
