@@ -9,7 +9,7 @@ use proptest::prelude::*;
 use super::{
     content::{self, Cell, DespawnsDirectly, Landmark, Leaves, Panics, Thing},
     lives::{self, Lives},
-    operation::{Act, Moment, Operation, Request},
+    operation::{Act, Change, Moment, Operation, Request},
     perform::{self, Saves, perform},
     pools::{self, Shot, Shots},
     reached::Reached,
@@ -50,13 +50,21 @@ fn arrive(moment: Moment, mut world: DeferredWorld) {
     let Some(at) = waiting.iter().position(|(wanted, _)| *wanted == moment) else {
         return;
     };
-    match waiting.remove(at).1 {
+    let act = waiting.remove(at).1;
+    let despawns = matches!(
+        act,
+        Act::Load(_, Request::Despawn) | Act::Change(_, Change::Despawn)
+    );
+    MAY_LOSE_OWNER.set(MAY_LOSE_OWNER.get() || (despawns && moment == Moment::Add));
+    match act {
         Act::Save(place) => perform::save(world, place),
         act => (world.commands()).queue(move |world: &mut World| _ = perform(world, act)),
     }
 }
 
 thread_local! {
+    /// Bevy reports an error if an `Add` observer despawns the new entity's owner, as after a spawn.
+    static MAY_LOSE_OWNER: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
     static UNPLANNED: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
 }
 
@@ -71,7 +79,8 @@ fn new_game(options: Options) -> Harness {
         })
         .insert_resource(FallbackErrorHandler(|error, _| {
             let text = error.to_string();
-            if !text.contains("despawn hook") {
+            let is_lost_owner = MAY_LOSE_OWNER.get() && text.contains("Entity despawned");
+            if !text.contains("despawn hook") && !is_lost_owner {
                 UNPLANNED.with_borrow_mut(|all| all.push(text));
             }
         }))
@@ -109,6 +118,7 @@ fn new_game(options: Options) -> Harness {
 
 fn check(game: &mut Harness, also: Vec<String>) -> Result<(), String> {
     let mut faults = core::mem::take(&mut game.world_mut().resource_mut::<Faults>().0);
+    MAY_LOSE_OWNER.set(false);
     faults.extend(UNPLANNED.take().into_iter().chain(also));
     faults.is_empty().then_some(()).ok_or(faults.join("\n"))
 }
