@@ -8,7 +8,7 @@ use bevy_reflect::Reflect;
 
 use crate::{
     error::LoadError,
-    level::{Levels, Persistent},
+    level::{Level, Levels, Persistent},
     membership::{InSubScene, Memberships},
 };
 
@@ -62,10 +62,14 @@ impl Entry<'_> {
 #[derive(Clone, Copy)]
 pub(crate) struct Place {
     pub membership: InSubScene,
-    pub is_level: bool,
 }
 
 impl Place {
+    /// Whether topmost members become children of the subscene, which a hook may have despawned.
+    pub fn is_under_level(self, world: &World) -> bool {
+        world.get::<Level>(self.membership.subscene).is_some()
+    }
+
     /// Adds what makes an entity a member, so that its hooks see that too.
     pub fn complete(self, world: &mut World, draft: &mut EntityDraft) {
         if draft.get::<InSubScene>().is_none() {
@@ -82,7 +86,7 @@ impl Place {
             if draft.adds::<Persistent>(world) {
                 let root = Levels::ensure_root(world);
                 draft.push(world, ChildOf(root));
-            } else if self.is_level {
+            } else if self.is_under_level(world) {
                 draft.push(world, ChildOf(self.membership.subscene));
             }
         }

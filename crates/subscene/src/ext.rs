@@ -15,6 +15,21 @@ use crate::{
 ///
 /// Each reads and checks the new content first. Only then do the old entities go through the
 /// destroy group, and the new ones start to enter in the same frame. A failure keeps the old.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// # let mut game = Harness::default();
+/// # game.insert_resource(SubSceneSettings::default().with_blocking_loads());
+/// # game.add_scene_source("forest", SceneSource::code(|_| Ok(())));
+/// let hero = game.world_mut().spawn(Persistent).id();
+/// game.world_mut().swap_level(SceneSource::named("forest"));
+/// let forest = game.step().world().resource::<Levels>().active();
+///
+/// game.world_mut().swap_level(SceneSource::named("no such level"));
+/// assert_eq!(game.step().world().resource::<Levels>().active(), forest);
+/// assert!(game.world().get_entity(hero).is_ok());
+/// ```
 pub trait SubSceneExt: Sealed {
     /// Replaces the active level, or loads the first. A swap that still waits fails, with
     /// `LoadErrorKind::Cancelled`.

@@ -8,6 +8,24 @@ use bevy_reflect::{Reflect, std_traits::ReflectDefault};
 /// The sections of a subscene: which are wanted, and which are in the world.
 ///
 /// Section 0 is always wanted. It loads first and unloads last. Requests outlast an unload.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// # let mut game = Harness::default();
+/// # game.insert_resource(SubSceneSettings::default().with_blocking_loads());
+/// let house = SceneSource::code(|scene| {
+///     scene.spawn(Name::new("walls"));
+///     scene.section(1).spawn(Name::new("furniture"));
+///     Ok(())
+/// });
+/// let house = SubScene::new(house).sections_on_request().load_at_start();
+/// let house = game.world_mut().spawn(house).id();
+/// assert!(!game.step().world().get::<SubSceneSections>(house).unwrap().is_loaded(1));
+///
+/// game.world_mut().get_mut::<SubSceneSections>(house).unwrap().request(1);
+/// assert!(game.step().world().get::<SubSceneSections>(house).unwrap().is_loaded(1));
+/// ```
 #[derive(Component, Reflect, Clone, Debug, Default, PartialEq, Eq)]
 #[component(summary_tick)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]

@@ -13,6 +13,17 @@ use crate::{
 ///
 /// Its state sums up theirs. If one fails, the set fails and switches the others off. A subscene
 /// that is in several sets stays loaded while any of them is on. Ending a set counts as switching it off.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// # let mut game = Harness::default();
+/// # game.insert_resource(SubSceneSettings::default().with_blocking_loads());
+/// # let source = SceneSource::code(|_| Ok(()));
+/// let rooms = [(); 2].map(|()| game.world_mut().spawn(SubScene::new(source.clone())).id());
+/// let floor = game.world_mut().spawn((SubSceneSet::new(rooms), LoadSubScene::ENABLED)).id();
+/// assert_eq!(game.step().world().get(floor), Some(&SubSceneState::Loaded));
+/// ```
 #[derive(Component, Reflect, Clone, Debug, PartialEq, Eq)]
 #[component(on_discard = on_discard)]
 #[require(LoadSubScene, SubSceneLoaded, SubSceneState)]

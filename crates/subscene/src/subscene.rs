@@ -12,6 +12,22 @@ use crate::{
 ///
 /// If its entity is destroyed or despawned, its members are unloaded as usual, except for those
 /// that it owns, as a level does. Inserting another `SubScene` changes the next load or reload.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// # let mut game = Harness::default();
+/// # game.insert_resource(SubSceneSettings::default().with_blocking_loads());
+/// let cave = SceneSource::code(|scene| {
+///     scene.spawn((Name::new("bat"), Lifecycle::default()));
+///     Ok(())
+/// });
+/// let cave = game.world_mut().spawn(SubScene::new(cave).load_at_start()).id();
+/// assert_eq!(game.step().world().get(cave), Some(&SubSceneState::Loaded));
+///
+/// game.world_mut().get_mut::<LoadSubScene>(cave).unwrap().disable();
+/// assert_eq!(game.step().world().resource::<LifecycleStats>().deaths, 1);
+/// ```
 #[derive(Component, Reflect, Clone, Debug)]
 #[component(immutable, on_insert = announce, on_remove = Memberships::notice)]
 #[require(LoadSubScene, SubSceneLoaded, SubSceneState, SubSceneSections)]

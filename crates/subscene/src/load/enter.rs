@@ -12,7 +12,6 @@ use super::{
 use crate::{
     content::{Entry, Place, Section},
     error::LoadError,
-    level::Level,
     membership::InSubScene,
     record::{HalfEntered, Record, Records},
     settings::SubSceneSettings,
@@ -121,10 +120,7 @@ fn enter_section(
     new_resources: Vec<&'static str>,
 ) -> Result<(), LoadError> {
     let subscene = membership.subscene;
-    let place = Place {
-        membership,
-        is_level: world.get::<Level>(subscene).is_some(),
-    };
+    let place = Place { membership };
     let mut anchors = Record::get_mut(world, subscene).load.anchors.clone();
     let mut entry = Entry {
         place,
@@ -181,7 +177,8 @@ fn adopt(world: &mut World, place: Place, members: &mut Vec<Entity>) {
         if entity.is_spawned() && !entity.contains::<InSubScene>() {
             entity.insert(place.membership);
         }
-        if place.is_level && entity.is_spawned() && !entity.contains::<ChildOf>() {
+        let is_topmost = entity.is_spawned() && !entity.contains::<ChildOf>();
+        if is_topmost && place.is_under_level(entity.world()) {
             entity.insert(ChildOf(place.membership.subscene));
         }
     }

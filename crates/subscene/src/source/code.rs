@@ -14,6 +14,22 @@ use crate::{
 };
 
 /// Describes a subscene in code. See `SceneSource::code`.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// # let mut game = Harness::default();
+/// # game.insert_resource(SubSceneSettings::default().with_blocking_loads());
+/// let lamp = Prefab::new(Name::new("lamp"));
+/// let street = SceneSource::code(move |scene: &mut SceneBuilder| {
+///     let road = scene.spawn(Name::new("road"));
+///     let lamp = scene.instantiate(&lamp, Name::new("broken lamp"));
+///     scene.insert_with(lamp, move |ids| ChildOf(ids.get(road)));
+///     Ok(())
+/// });
+/// game.world_mut().swap_level(street);
+/// assert_eq!(game.step().world().resource::<LifecycleStats>().births, 1);
+/// ```
 pub struct SceneBuilder {
     sections: BTreeMap<u32, CodeSection>,
     current: u32,
