@@ -1,6 +1,6 @@
 //! Guarantees 1, 10 and 11, and remains: what each entity is owed.
 
-use bevy_ecs::{entity::EntityHashMap, prelude::*};
+use bevy_ecs::{entity::EntityHashMap, prelude::*, system::SystemParam};
 use bevy_lifespan::{Harness, prelude::*};
 
 use super::{
@@ -14,6 +14,8 @@ pub struct Lives {
     open: EntityHashMap<Life>,
     /// How many restores of the whole game and shutdowns may be removing entities.
     pub wipes: u32,
+    /// The remains that were there when the frame began.
+    old_remains: Vec<Entity>,
 }
 
 #[derive(Default, Debug)]
@@ -48,7 +50,16 @@ pub fn install(game: &mut Harness) {
         .add_systems(InitializeSystemGroup, (enter, initialize).chain())
         .add_systems(DestroySystemGroup, (clean_up, leave).chain())
         .add_observer(despawned)
-        .add_observer(lingers);
+        .add_observer(lingers)
+        .add_systems(bevy_app::First, note_remains)
+        .add_observer(|restored: On<Restored>, check: RemainsCheck| {
+            check.none_in(restored.subscene)
+        })
+        .add_observer(|changed: On<SubSceneChanged>, check: RemainsCheck| {
+            if changed.state == SubSceneState::Unloaded {
+                check.none_in(Some(changed.entity));
+            }
+        });
 }
 
 fn enter(
@@ -152,5 +163,28 @@ fn lingers(
             || life.is_some_and(|it| it.has_entered != it.has_left))
     {
         (faults.0).push(format!("{} lingers as {remains:?}, {life:?}", event.entity));
+    }
+}
+
+fn note_remains(all: Query<Entity, With<Remains>>, mut lives: ResMut<Lives>) {
+    lives.old_remains = all.iter().collect();
+}
+
+#[derive(SystemParam)]
+struct RemainsCheck<'w, 's> {
+    remains: Query<'w, 's, (Entity, Option<&'static InSubScene>), With<Remains>>,
+    lives: Res<'w, Lives>,
+    faults: ResMut<'w, Faults>,
+}
+
+impl RemainsCheck<'_, '_> {
+    /// An unload of `subscene`, or else a restore of the game, has taken the remains at once.
+    fn none_in(mut self, subscene: Option<Entity>) {
+        for (entity, of) in &self.remains {
+            let is_in = subscene.is_none() || of.map(|of| of.subscene) == subscene;
+            if is_in && self.lives.old_remains.contains(&entity) {
+                (self.faults.0).push(format!("the remains {entity} outlasted {subscene:?}"));
+            }
+        }
     }
 }
