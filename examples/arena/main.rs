@@ -5,6 +5,7 @@
 mod grid;
 mod motion;
 mod options;
+mod pooling;
 mod recording;
 mod report;
 mod ships;
@@ -86,6 +87,7 @@ fn battle(options: &Options) -> App {
         .insert_resource(TimeUpdateStrategy::ManualDuration(FRAME))
         .insert_resource(motion::Arena::for_ships(ships))
         .insert_resource(ships::Shipyard::new(ships, options.seed))
+        .insert_resource(pooling::Pooling(!options.no_pool))
         .configure_sets(Update, sets.chain())
         .add_plugins((motion::plugin, ships::plugin, shots::plugin, report::plugin));
     app

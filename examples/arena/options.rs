@@ -28,6 +28,10 @@ pub struct Options {
     #[arg(long, value_name = "N", default_value_t = 1)]
     pub seed: u64,
 
+    /// Spawn and despawn shots and debris, in place of reusing the dead
+    #[arg(long)]
+    pub no_pool: bool,
+
     #[command(flatten)]
     pub recording: Recording,
 }

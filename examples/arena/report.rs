@@ -28,6 +28,7 @@ pub fn plugin(app: &mut App) {
 #[derive(Resource, Clone, Default)]
 struct Census {
     births: usize,
+    shots_and_debris: usize,
     deaths: BTreeMap<DestroyReason, usize>,
     peak: usize,
 }
@@ -42,7 +43,12 @@ impl Census {
     }
 }
 
-fn count_births(new: Initializing<()>, mut census: ResMut<Census>) {
+fn count_births(
+    new: Initializing<()>,
+    short_lived: Initializing<(), Or<(With<Shot>, With<Debris>)>>,
+    mut census: ResMut<Census>,
+) {
+    census.shots_and_debris += short_lived.count();
     census.births += new.count();
     census.peak = census.peak.max(census.alive());
 }
@@ -136,6 +142,7 @@ impl Drop for Progress {
 /// The figures of a finished battle.
 pub struct Report {
     census: Census,
+    reuses: u64,
     score: Score,
     /// Shortest first.
     frame_times: Vec<Duration>,
@@ -147,6 +154,7 @@ impl Report {
         frame_times.sort_unstable();
         Self {
             census: world.resource::<Census>().clone(),
+            reuses: world.resource::<LifecycleStats>().reuses,
             score: *world.resource(),
             frame_times,
             state_hash,
@@ -169,6 +177,8 @@ impl fmt::Display for Report {
             writeln!(f, "  by {reason:<12}{deaths}")?;
         }
         writeln!(f, "peak population  {}", self.census.peak)?;
+        let share = 100.0 * self.reuses as f64 / self.census.shots_and_debris.max(1) as f64;
+        writeln!(f, "reused           {share:.1}% of shots and debris")?;
         let (median, worst) = (self.frame_time(50), self.frame_time(99));
         writeln!(
             f,

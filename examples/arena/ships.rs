@@ -11,6 +11,7 @@ use fastrand::Rng;
 use crate::{
     BattleSystems,
     motion::{Arena, Position, Velocity},
+    pooling::Pooling,
     shots::Turret,
 };
 
@@ -26,10 +27,16 @@ const DEBRIS_SCATTER: [Vec2; 3] = [
 pub fn plugin(app: &mut App) {
     app.add_plugins(DestroyTimer::<Debris>::default())
         .init_resource::<Score>()
+        .init_resource::<Wrecks>()
         .add_systems(Startup, reinforce)
         .add_systems(InitializeSystemGroup, (launch, calibrate))
-        .add_systems(Update, reinforce.in_set(BattleSystems::Reinforce))
-        .add_systems(DestroySystemGroup, (scatter_debris, score_kills));
+        .add_systems(
+            Update,
+            (scatter_debris, reinforce)
+                .chain()
+                .in_set(BattleSystems::Reinforce),
+        )
+        .add_systems(DestroySystemGroup, (note_wrecks, score_kills));
 }
 
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,8 +52,11 @@ pub struct Hull(pub u32);
 
 /// The seconds until a piece of wreckage burns out.
 #[derive(Component, Countdown)]
-#[require(InitializeEntity, Name::new("debris"))]
 pub struct Debris(f32);
+
+/// Where ships were shot down in this frame, and how they moved.
+#[derive(Resource, Default)]
+struct Wrecks(Vec<(Position, Velocity)>);
 
 /// The ships that each team has shot down.
 #[derive(Resource, Clone, Copy, Default, Hash)]
@@ -109,19 +119,33 @@ fn calibrate(mut new: Initializing<&mut Turret>, mut yard: ResMut<Shipyard>) {
 }
 
 /// `killed` leaves out shutdown, which should leave no debris and score no points.
+fn note_wrecks(dying: Destroying<(&Position, &Velocity), With<Hull>>, mut wrecks: ResMut<Wrecks>) {
+    (wrecks.0).extend(
+        dying
+            .killed()
+            .map(|(&position, &velocity)| (position, velocity)),
+    );
+}
+
+/// Ships die in a frame's second round, when its old debris is gone. Spawned from here, the new
+/// debris waits for the next frame's first round, and takes over what burns out then.
 fn scatter_debris(
-    dying: Destroying<(&Position, &Velocity), With<Hull>>,
-    mut buffer: DestroyCommands,
+    mut wrecks: ResMut<Wrecks>,
+    pooling: Res<Pooling>,
+    mut buffer: InstantiateCommands,
 ) {
-    buffer.spawn_batch(dying.killed().flat_map(|(&position, velocity)| {
-        DEBRIS_SCATTER.map(|kick| {
-            (
+    for (position, velocity) in wrecks.0.drain(..) {
+        for kick in DEBRIS_SCATTER {
+            let debris = (
+                Lifecycle::default(),
+                Name::new("debris"),
                 Debris(DEBRIS_SECONDS),
                 position,
                 Velocity(velocity.0 + kick),
-            )
-        })
-    }));
+            );
+            pooling.spawn(&mut buffer, debris);
+        }
+    }
 }
 
 fn score_kills(dying: Destroying<&Team, With<Hull>>, mut score: ResMut<Score>) {

@@ -13,6 +13,7 @@ use crate::{
     BattleSystems,
     grid::{self, Grid},
     motion::{Position, Velocity},
+    pooling::Pooling,
     ships::{Hull, Team},
 };
 
@@ -53,7 +54,6 @@ impl Turret {
 }
 
 #[derive(Component, Default, Hash)]
-#[require(InitializeEntity, Name::new("shot"))]
 pub struct Shot {
     struck: Option<Entity>,
 }
@@ -66,6 +66,7 @@ fn fire(
     mut turrets: Query<(Entity, &mut Turret, &LinkedTo)>,
     ships: Query<(&Position, &Team)>,
     time: Res<Time>,
+    pooling: Res<Pooling>,
     buffer: InstantiateCommands,
 ) {
     turrets
@@ -78,7 +79,10 @@ fn fire(
             {
                 turret.reload += RELOAD_SECONDS;
                 let velocity = Velocity(Vec2::from_angle(turret.aim) * SHOT_SPEED);
+                // A pool is fastest with a bundle that names all of its components.
                 let shot = (
+                    Lifecycle::default(),
+                    Name::new("shot"),
                     Shot::default(),
                     Fuse(SHOT_SECONDS),
                     position,
@@ -86,7 +90,7 @@ fn fire(
                     team,
                 );
                 // The key, not the thread, decides which id the shot gets.
-                buffer.parallel(entity, |buffer| buffer.spawn(shot));
+                buffer.parallel(entity, |buffer| pooling.spawn(buffer, shot));
             }
         });
 }

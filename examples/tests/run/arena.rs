@@ -60,6 +60,29 @@ fn the_state_hash_is_the_same_on_1_2_and_8_threads() {
 }
 
 #[test]
+fn without_pools_nothing_is_reused_and_the_hash_is_the_same_on_1_2_and_8_threads() {
+    let reports = [1, 2, 8].map(|n| report(&format!("{BATTLE} --no-pool --threads {n}")));
+    let [one, two, eight] = reports.each_ref().map(|one| field(one, "state hash "));
+    assert_eq!((two, eight), (one, one));
+    assert_eq!(field(&reports[0], "reused"), "0.0% of shots and debris");
+}
+
+#[test]
+fn both_shots_and_debris_are_reused() {
+    let folder = tempfile::tempdir().unwrap();
+    let trace = folder.path().join("trace.json");
+    let output = recording("--entities 1000 --frames 240", &[("--trace", &trace)]);
+    let report = String::from_utf8(output.stdout).unwrap();
+    let (share, _) = field(&report, "reused").split_once('%').unwrap();
+    assert!(share.parse::<f64>().unwrap() > 50.0, "{report}");
+    let trace = fs::read_to_string(trace).unwrap();
+    for name in ["\"shot\"", "\"debris\""] {
+        let mut reuses = trace.lines().filter(|line| line.contains("\"reuse\""));
+        assert!(reuses.any(|line| line.contains(name)), "{name}");
+    }
+}
+
+#[test]
 fn the_state_hash_differs_a_frame_later_and_with_another_seed() {
     let first = hash("--entities 200 --frames 20");
     assert_ne!(hash("--entities 200 --frames 21"), first);
@@ -102,6 +125,7 @@ fn help_lists_every_flag() {
         "--threads",
         "--entities",
         "--seed",
+        "--no-pool",
         "--trace",
         "--timeline",
     ] {
