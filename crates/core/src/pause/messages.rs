@@ -31,7 +31,7 @@ use indexmap::IndexSet;
 ///
 /// ```
 /// # use bevy_ecs::prelude::*;
-/// # use bevy_lifespan::{Harness, KeepInPause, prelude::*};
+/// # use bevy_lifespan::{Harness, prelude::*};
 /// #[derive(Message)]
 /// struct Jump;
 ///

@@ -2,7 +2,6 @@ use core::time::Duration;
 
 use bevy_app::AppLabel;
 use bevy_ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
-use bevy_lifespan::KeepInPause;
 use bevy_time::{Fixed, Time, Virtual};
 
 use crate::support::*;

@@ -1,7 +1,7 @@
 //! "A message did not arrive."
 
 use bevy_app::{FixedUpdate, PreUpdate, Update};
-use bevy_lifespan::{Finding, KeepInPause};
+use bevy_lifespan::Finding;
 
 use super::*;
 use crate::support::*;
