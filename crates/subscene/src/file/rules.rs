@@ -19,6 +19,7 @@ const DERIVED_BY_BEVY: &[&str] = &[
     "bevy_app::propagate::Propagate<bevy_ui::ui_node::ComputedUiTargetCamera>",
     "bevy_extract::sync_world::SyncToSubWorld<bevy_render::RenderApp>",
     "bevy_render::camera::CameraRenderGraph",
+    "bevy_sprite_render::mesh2d::material::MeshMaterial2d<bevy_sprite_render::sprite_mesh::sprite_mesh_material::SpriteMeshMaterial>",
 ];
 
 #[derive(Resource, Clone, Default)]

@@ -225,6 +225,10 @@ impl<'w> Extractor<'w> {
         };
         let wanted = all.iter_components().filter(is_wanted);
         let mut columns: Vec<_> = wanted.filter_map(|id| self.column(id, first)).collect();
+        // Bevy gives each new sprite its shared quad, which has no asset path.
+        if (columns.iter()).any(|column| column.facts.path == "bevy_sprite::sprite::Sprite") {
+            columns.retain(|column| column.facts.path != "bevy_mesh::components::Mesh2d");
+        }
         columns.sort_by_key(|column| column.facts.path);
         columns
     }
