@@ -31,16 +31,6 @@ pub(super) fn report_fetch_error(handler: ErrorHandler, name: &'static str, erro
 
 #[cold]
 #[inline(never)]
-pub(super) fn report_panic(
-    handler: ErrorHandler,
-    name: &'static str,
-    payload: Box<dyn Any + Send>,
-) {
-    report_reply(handler, name, panicked(name, payload));
-}
-
-#[cold]
-#[inline(never)]
 pub(super) fn report_reply(handler: ErrorHandler, name: &'static str, reply: Reply) {
     if let Reply::Failed(error) = reply {
         fail(handler, name, error);

@@ -1,5 +1,5 @@
-use core::panic::AssertUnwindSafe;
-use std::panic::catch_unwind;
+use core::{cell::Cell, panic::AssertUnwindSafe};
+use std::panic::{catch_unwind, resume_unwind};
 
 use bevy_ecs::{
     error::FallbackErrorHandler,
@@ -12,7 +12,7 @@ use super::{
     argument::{Argument, Callee, Checked, FetchError},
     conflict::{Bindings, CallbackName, Explained, OwnComponents, SystemParams},
     overlap::Overlap,
-    report::{panicked, report_fetch_error, report_panic, report_reply},
+    report::{panicked, report_fetch_error, report_reply},
 };
 use crate::{
     attach::Reply,
@@ -95,25 +95,47 @@ pub(crate) fn stage_system<N: CallbackName, T: Behavior, D: OwnData, A: Argument
             Err(_) if rows.iter_mut().all(|row| row.3.0 < tick_level) => return,
             Err(error) => return report_fetch_error(handler, N::NAME, FetchError::param(&error)),
         };
-        rows.iter_mut()
-            .for_each(|(entity, behavior, behaviors, ticking, own)| {
+        let (mut rows, panicked_row) = (rows.iter_mut(), Cell::new(None));
+        // A catch for each row would make the loop a tenth slower.
+        while let Err(payload) = catch_unwind(AssertUnwindSafe(|| {
+            let rest = rows.remaining_mut();
+            rest.for_each(|(entity, behavior, behaviors, ticking, own)| {
                 if ticking.0 < tick_level {
                     return;
                 }
-                let call = || {
-                    let callee = Callee { entity, behaviors };
-                    let arguments = A::fetch(plan, &mut params, &mut bound, callee)?;
-                    Ok(callback(behavior, D::shrink(own), arguments))
-                };
                 // All but success stays out of line, or the body is too large to inline.
-                match catch_unwind(AssertUnwindSafe(call)) {
-                    // It holds nothing, and dropping it would be a call.
-                    Ok(Ok(done @ Reply::Done)) => core::mem::forget(done),
-                    Ok(Ok(reply)) => report_reply(handler, N::NAME, reply),
-                    Ok(Err(error)) => report_fetch_error(handler, N::NAME, error),
-                    Err(payload) => report_panic(handler, N::NAME, payload),
+                match A::fetch(plan, &mut params, &mut bound, Callee { entity, behaviors }) {
+                    Ok(arguments) => {
+                        let on_panic = NoteRow(&panicked_row, behaviors);
+                        let reply = callback(behavior, D::shrink(own), arguments);
+                        core::mem::forget(on_panic);
+                        match reply {
+                            // It holds nothing, and dropping it would be a call.
+                            done @ Reply::Done => core::mem::forget(done),
+                            reply => report_reply(handler, N::NAME, reply),
+                        }
+                    }
+                    Err(error) => report_fetch_error(handler, N::NAME, error),
                 }
             });
+        })) {
+            let Some(panicked_row) = panicked_row.take() else {
+                // It is the error handler that has panicked.
+                resume_unwind(payload);
+            };
+            rows.find(|row| core::ptr::eq(row.2, panicked_row));
+            report_reply(handler, N::NAME, panicked(N::NAME, payload));
+        }
     };
     Box::new(IntoSystem::into_system(system).with_name(N::NAME))
+}
+
+/// Notes a row when it is dropped, so that the loop need not keep count of where it is.
+struct NoteRow<'a>(&'a Cell<Option<*const Behaviors>>, &'a Behaviors);
+
+impl Drop for NoteRow<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.0.set(Some(self.1));
+    }
 }
