@@ -53,8 +53,8 @@ impl Initializer {
     pub fn new(world: &mut World) -> Self {
         Self {
             buffer: Buffer::install::<EndInitializePhase>(world),
-            spawned: FlagScan::new(world),
-            loaded: FlagScan::new(world),
+            spawned: FlagScan::skipping_hidden(world),
+            loaded: FlagScan::skipping_hidden(world),
             ignoring_pause: hidden::including_hidden(world, QueryState::new),
             shown: ShownEntities::default(),
             flagged: Vec::new(),

@@ -21,6 +21,7 @@ pub(crate) struct FlagScan<T: Enableable> {
     last_scan: Option<Tick>,
     audit_from: usize,
     audit_due: bool,
+    skips_hidden: bool,
 }
 
 impl<T: Enableable> FlagScan<T> {
@@ -30,6 +31,16 @@ impl<T: Enableable> FlagScan<T> {
             last_scan: None,
             audit_from: 0,
             audit_due: false,
+            skips_hidden: false,
+        }
+    }
+
+    /// One that passes over the tables in which all are hidden, whose flags may stay enabled for
+    /// long. The caller rewinds it when an entity is shown.
+    pub fn skipping_hidden(world: &mut World) -> Self {
+        Self {
+            skips_hidden: true,
+            ..Self::new(world)
         }
     }
 
@@ -58,6 +69,9 @@ impl<T: Enableable> FlagScan<T> {
         let audited = self.audit_from..self.audit_from + audit_rows;
         let mut rows_before = 0;
         for table in tables(&mut self.query, world, last_scan) {
+            if self.skips_hidden && table.is_all_hidden(world) {
+                continue;
+            }
             let flags = table.flags;
             let in_table = |row: usize| row.saturating_sub(rows_before).min(flags.len());
             let audited = in_table(audited.start)..in_table(audited.end);
@@ -135,6 +149,11 @@ fn tables<'a, T: Enableable>(
 }
 
 impl<T> FlagTable<'_, T> {
+    fn is_all_hidden(&self, world: &World) -> bool {
+        let table = &world.storages().tables[self.archetype.table_id()];
+        entity_row::fills(self.archetype, table) && hidden::is_hidden(world, self.archetype)
+    }
+
     /// Appends the rows at which `test` holds for `column`, which is one of this table's.
     fn collect<V>(
         &self,

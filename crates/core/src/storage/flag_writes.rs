@@ -2,7 +2,7 @@
 
 use bevy_ecs::{change_detection::Tick, prelude::*};
 
-use super::hidden::including_hidden;
+use super::{chunks::each_matching, hidden::including_hidden};
 
 /// Appends the entities whose flag was written since the last call.
 pub type FlagWrites = Box<dyn FnMut(&mut World, &mut Vec<Entity>) + Send + Sync>;
@@ -15,7 +15,9 @@ pub fn flag_writes<T: Component>(world: &mut World) -> FlagWrites {
     Box::new(move |world, written| {
         // This ends the tick, or a write later in it would look as old as the scan.
         let since = core::mem::replace(&mut last_scan, world.increment_change_tick());
-        let is_new = |tick: Tick| tick.is_newer_than(since, last_scan);
+        // Simpler than `is_newer_than`, so that it vectorises.
+        let age = |tick: &Tick| last_scan.get().wrapping_sub(tick.get());
+        let is_new = |tick: &Tick| age(tick) < age(&since);
         let tables = (query.query(world).contiguous_iter_inner())
             .expect("flags are table components, and the query has no default filters");
         for (entities, flags) in tables {
@@ -23,9 +25,9 @@ pub fn flag_writes<T: Component>(world: &mut World) -> FlagWrites {
                 let table = world.entities().get_spawned(entity).ok()?.table_id;
                 world.storages().tables.get(table)?.get_summary_tick(column)
             });
-            if summary.is_some_and(|summary| is_new(summary.get())) {
-                let rows = entities.iter().zip(flags.changed_ticks_slice());
-                written.extend(rows.filter_map(|(&entity, &tick)| is_new(tick).then_some(entity)));
+            if summary.is_some_and(|summary| is_new(&summary.get())) {
+                let ticks = flags.changed_ticks_slice();
+                each_matching(ticks, is_new, |row| written.push(entities[row]));
             }
         }
     })

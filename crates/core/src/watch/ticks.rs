@@ -10,7 +10,7 @@ use core::cell::UnsafeCell;
 
 use bevy_ecs::{change_detection::Tick, component::ComponentId, prelude::*, storage::TableId};
 
-use crate::storage::chunks::{CHUNK, matching};
+use crate::storage::chunks::{self, CHUNK};
 
 /// Whether `column` of `table` may have been written after `since`.
 pub(super) fn may_be_written(
@@ -47,9 +47,8 @@ pub(super) fn written_since(
         .get_changed_ticks_slice_for(column)
         .unwrap_or_default();
     for (ticks, entities) in ticks.chunks(CHUNK).zip(table.entities().chunks(CHUNK)) {
-        // `any` would stop early, and so not vectorise.
-        if ticks.iter().fold(false, |any, tick| any | is_new(tick)) {
-            written.extend(matching(ticks, is_new).map(|row| entities[row]));
+        if chunks::any(ticks, is_new) {
+            written.extend(chunks::matching(ticks, is_new).map(|row| entities[row]));
             if written.len() > limit {
                 return false;
             }
