@@ -9,6 +9,7 @@ mod failures;
 mod marks;
 mod model;
 mod order;
+mod pools;
 mod probe;
 mod remains;
 mod scenes;
