@@ -1,6 +1,6 @@
 use benches::trial::{Trial, lifecycle_app};
 use bevy_app::App;
-use bevy_ecs::prelude::*;
+use bevy_ecs::{prelude::*, query::ReadOnlyQueryData};
 use bevy_lifespan::prelude::*;
 
 use super::case::{Case, Chosen, each_chosen};
@@ -8,6 +8,10 @@ use super::case::{Case, Chosen, each_chosen};
 #[derive(Component)]
 #[component(summary_tick)]
 struct Health(u32);
+
+/// It has no summary tick, so a watch on its value must read its change ticks.
+#[derive(Component)]
+struct Mana(u32);
 
 #[derive(Component)]
 struct Newborn;
@@ -32,13 +36,16 @@ pub fn cases() -> Vec<Case> {
         Case::flat(
             "of one birth, with a watch over N idle entities",
             100_000,
-            |n| one_birth(n, Watch::new().on_qualify(|_: In<Entity>| {})),
+            |n| one_birth(n, Watch::<&Health>::new().on_qualify(|_: In<Entity>| {})),
         ),
         Case::flat(
             "of the same, with a predicate on a component with a summary tick",
             100_000,
             |n| one_birth(n, wounded()),
         ),
+        Case::linear("of the same, without a summary tick", 100_000, |n| {
+            one_birth(n, Watch::<&Mana>::new().when(|mana| mana.0 < 5))
+        }),
         Case::flat("of one birth beside N watches", 1000, |n| {
             let mut app = watching(10);
             app.world_mut().spawn_batch((0..n).map(|_| Watching));
@@ -57,15 +64,17 @@ pub fn cases() -> Vec<Case> {
 
 fn watching(entities: usize) -> App {
     let mut app = lifecycle_app();
-    let all = (0..entities).map(|serial| (Lifecycle::default(), Health(serial as u32 % 10)));
+    let all =
+        (0..entities).map(|serial| (Lifecycle::default(), Health(serial as u32 % 10), Mana(9)));
     app.add_behavior::<Watching>().world_mut().spawn_batch(all);
     app
 }
 
 /// The newborn matches. It has a table of its own, since a birth reads the flags of its table.
-fn one_birth(n: usize, watch: Watch<&'static Health>) -> Trial {
+fn one_birth<D: ReadOnlyQueryData + 'static>(n: usize, watch: Watch<D>) -> Trial {
     let mut app = watching(n);
     app.world_mut().watch(watch);
-    let birth = |world: &mut World| _ = world.spawn((Lifecycle::default(), Health(0), Newborn));
+    let birth =
+        |world: &mut World| _ = world.spawn((Lifecycle::default(), Health(0), Mana(0), Newborn));
     Trial::new(app).settle(3).act(birth)
 }
