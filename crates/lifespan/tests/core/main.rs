@@ -20,6 +20,7 @@ mod guarantee_08_shutdown;
 mod guarantee_09_others_despawns_are_safe;
 mod guarantee_10_ghosts;
 mod guarantee_11_paired;
+mod imports;
 mod misuse;
 mod pause;
 mod playback_order;
