@@ -2,6 +2,7 @@
 
 mod cleanup;
 mod dispose;
+mod forced;
 mod group;
 mod plan;
 mod remains;
@@ -9,7 +10,8 @@ mod removal;
 mod request;
 mod step;
 
+pub use forced::ForcedDestroy;
 pub use group::{DestroySystemGroup, Destroying};
 pub use removal::DespawnFailed;
-pub use request::{DestroyExt, DestroyRequests, ForcedDestroy};
+pub use request::{DestroyExt, DestroyRequests};
 pub(crate) use {dispose::Disposers, remains::release_expired, step::Destroyer};

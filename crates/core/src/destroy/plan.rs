@@ -3,7 +3,7 @@
 use bevy_ecs::{component::ComponentId, prelude::*};
 use fixedbitset::FixedBitSet;
 
-use super::request::ForcedDestroy;
+use super::forced::{ForcedList, Terms};
 use crate::{
     death::{CleanupStatus, Death, DestroyEntry, DestroyReason},
     destroy_flag::DestroyEntity,
@@ -59,7 +59,7 @@ impl DestroyPlan {
         world: &World,
         open: OpenGroups,
         marked: &[EntityRow],
-        forced: &[ForcedDestroy],
+        forced: &ForcedList,
     ) {
         self.clear();
         if marked.is_empty() && forced.is_empty() {
@@ -72,11 +72,13 @@ impl DestroyPlan {
         }
         // First, so that a member dies for its marked owner's reason and not for the forced one.
         planner.add_members();
-        for block in forced.chunks(BLOCK) {
-            prefetch::locations(world, block.iter().map(|request| request.entity));
-            for request in block {
-                if let Some(at) = planner.unplanned(request.entity) {
-                    planner.add_root(at, Some(request));
+        for (terms, entities) in forced.runs() {
+            for block in entities.chunks(BLOCK) {
+                prefetch::locations(world, block.iter().copied());
+                for &entity in block {
+                    if let Some(at) = planner.unplanned(entity) {
+                        planner.add_root(at, Some(terms));
+                    }
                 }
             }
         }
@@ -248,11 +250,12 @@ impl<'a> Planner<'a> {
         }
     }
 
-    #[inline]
-    fn add_root(&mut self, at: EntityRow, forced: Option<&ForcedDestroy>) {
+    #[inline(always)]
+    fn add_root(&mut self, at: EntityRow, forced: Option<Terms>) {
         if self.plan.ownership.of(at.archetype).is_remains {
             if let Some(forced) = forced.filter(|forced| forced.ends_remains) {
-                let entry = DestroyEntry::new(at, forced.death(), None, CleanupStatus::Remains);
+                let entry =
+                    DestroyEntry::new(at, forced.death(at.entity), None, CleanupStatus::Remains);
                 self.plan.add(entry);
             }
             return;
@@ -269,7 +272,7 @@ impl<'a> Planner<'a> {
             reason,
             origin: at.entity,
         });
-        let forced = forced.map(ForcedDestroy::death);
+        let forced = forced.map(|terms| terms.death(at.entity));
         // A ghost's pending request never took effect, so it is not why shutdown ends it.
         let overruled = forced.filter(|d| is_ghost && d.reason == DestroyReason::Shutdown);
         if let Some(death) = overruled.or(own).or(forced) {

@@ -6,10 +6,7 @@ use bevy_ecs::{component::ComponentId, entity_disabling::Disabled, prelude::*};
 use bevy_platform::hash::FixedHasher;
 use indexmap::IndexMap;
 
-use super::{
-    plan::DestroyPlan,
-    request::{DestroyRequests, ForcedDestroy},
-};
+use super::{forced::ForcedDestroy, plan::DestroyPlan, request::DestroyRequests};
 use crate::{
     death::DestroyEntry,
     destroy_flag::DestroyEntity,

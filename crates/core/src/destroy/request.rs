@@ -2,6 +2,7 @@
 
 use bevy_ecs::{entity::EntityIndexSet, prelude::*, system::EntityCommands};
 
+use super::forced::{ForcedDestroy, ForcedList};
 use crate::{
     buffer::{PhaseWriter, Target},
     death::{Death, DestroyReason},
@@ -10,63 +11,18 @@ use crate::{
     linger::Remains,
 };
 
-/// A death that cannot be cancelled. The entity need not participate.
-#[derive(Clone, Copy, Debug)]
-pub struct ForcedDestroy {
-    pub(super) entity: Entity,
-    pub(super) reason: DestroyReason,
-    pub(super) origin: Entity,
-    pub(super) ends_ghost: bool,
-    pub(super) ends_remains: bool,
-}
-
-impl ForcedDestroy {
-    /// An entity that is already marked keeps its own reason. A ghost is passed over. Remains go
-    /// at once, unless this is a kill.
-    pub fn new(entity: Entity, reason: DestroyReason, origin: Entity) -> Self {
-        Self {
-            entity,
-            reason,
-            origin,
-            ends_ghost: false,
-            ends_remains: !reason.is_kill(),
-        }
-    }
-
-    pub(super) fn death(&self) -> Death {
-        Death {
-            reason: self.reason,
-            origin: self.origin,
-        }
-    }
-
-    /// The same, for a ghost too.
-    #[must_use]
-    pub fn even_if_ghost(self) -> Self {
-        Self {
-            ends_ghost: true,
-            ..self
-        }
-    }
-}
-
 /// What the next destroy step must do besides reading the flags.
 #[derive(Resource, Default)]
 pub struct DestroyRequests {
-    forced: Vec<ForcedDestroy>,
+    forced: ForcedList,
     pub(super) disposals: EntityIndexSet,
 }
 
 impl DestroyRequests {
     /// Moves the forced deaths to the end of `list`.
-    pub(super) fn take_forced(world: &mut World, list: &mut Vec<ForcedDestroy>) {
+    pub(super) fn take_forced(world: &mut World, list: &mut ForcedList) {
         if let Some(mut requests) = world.get_resource_mut::<Self>() {
-            let new = core::mem::take(&mut requests.forced);
-            if list.is_empty() {
-                *list = new;
-            } else {
-                list.extend(new);
-            }
+            list.append(core::mem::take(&mut requests.forced));
         }
     }
 }
@@ -114,10 +70,7 @@ impl DestroyExt for EntityWorldMut<'_> {
         if !self.is_despawned()
             && let Some(Death { reason, origin }) = self.get().map(Remains::death)
         {
-            let forced = ForcedDestroy {
-                ends_remains: true,
-                ..ForcedDestroy::new(self.id(), reason, origin)
-            };
+            let forced = ForcedDestroy::new(self.id(), reason, origin).even_if_remains();
             self.world_scope(|world| {
                 world
                     .get_resource_or_init::<DestroyRequests>()
@@ -167,8 +120,7 @@ impl DestroyExt for EntityWorldMut<'_> {
         self.world_scope(|world| {
             world
                 .get_resource_or_init::<DestroyRequests>()
-                .forced
-                .push(forced)
+                .extend([forced])
         });
         self
     }

@@ -5,10 +5,11 @@ use bevy_ecs::prelude::*;
 use super::{
     cleanup::Cleanup,
     dispose::Disposers,
+    forced::ForcedList,
     plan::{DestroyPlan, OpenGroups},
     remains::Lingering,
     removal,
-    request::{DestroyRequests, ForcedDestroy},
+    request::DestroyRequests,
 };
 use crate::{
     budget::RoundBudget,
@@ -33,7 +34,7 @@ pub(crate) struct Destroyer {
     scan: FlagScan<DestroyEntity>,
     marked: Vec<EntityRow>,
     /// The forced deaths that have been taken from the world, and have not happened yet.
-    forced: Vec<ForcedDestroy>,
+    forced: ForcedList,
     plan: DestroyPlan,
     cleanup: Cleanup,
 }
@@ -44,7 +45,7 @@ impl Destroyer {
             cleanup: Cleanup::new(world),
             scan: FlagScan::new(world),
             marked: Vec::new(),
-            forced: Vec::new(),
+            forced: ForcedList::default(),
             plan: DestroyPlan::default(),
         }
     }
@@ -256,8 +257,7 @@ impl Destroyer {
             return;
         }
         let is_reused = |world: &World, entity| Pooled::was_reused_since(world, entity, serial - 1);
-        self.forced
-            .retain(|forced| !is_reused(world, forced.entity));
+        self.forced.retain(|entity, _| !is_reused(world, entity));
         for holder in holders {
             if is_reused(world, holder) {
                 world.resource_mut::<PauseGame>().release(holder);
@@ -271,16 +271,13 @@ impl Destroyer {
     fn end_step(&mut self, world: &mut World) {
         self.plan.clear();
         Disposers::forget_ended_requests(world);
-        self.forced.retain(|forced| {
-            world.entities().contains_spawned(forced.entity)
-                && world.get::<removal::DespawnFailed>(forced.entity).is_none()
-                && match world.get::<Remains>(forced.entity) {
-                    Some(_) => forced.ends_remains,
-                    None => forced.ends_ghost || !is_ghost(world, forced.entity),
+        self.forced.retain(|entity, terms| {
+            world.entities().contains_spawned(entity)
+                && world.get::<removal::DespawnFailed>(entity).is_none()
+                && match world.get::<Remains>(entity) {
+                    Some(_) => terms.ends_remains,
+                    None => terms.ends_ghost || !is_ghost(world, entity),
                 }
         });
-        if self.forced.is_empty() {
-            recycle(&mut self.forced);
-        }
     }
 }

@@ -1,8 +1,6 @@
 //! Entities with their rows. In a large world, finding a row by id is a wait for memory, so the
 //! row that a scan found is kept, and checked against its table.
 
-use core::marker::PhantomData;
-
 use bevy_ecs::{
     archetype::{Archetype, ArchetypeId},
     component::{ComponentId, StorageType},
@@ -64,7 +62,8 @@ pub(crate) fn table_row(index: usize) -> TableRow {
 pub(crate) struct ColumnOf<'w, T> {
     world: &'w World,
     id: Option<ComponentId>,
-    component: PhantomData<fn() -> T>,
+    /// The column of the archetype that was read last, since rows come in runs.
+    last: Option<(ArchetypeId, &'w [T])>,
 }
 
 impl<'w, T: Component> ColumnOf<'w, T> {
@@ -73,22 +72,34 @@ impl<'w, T: Component> ColumnOf<'w, T> {
         Self {
             world,
             id: world.component_id::<T>(),
-            component: PhantomData,
+            last: None,
         }
     }
 
     /// The `T` in the row `at`, which must be up to date.
+    #[inline(always)]
+    pub fn get(&mut self, at: EntityRow) -> Option<&'w T> {
+        let column = match self.last {
+            Some((archetype, column)) if archetype == at.archetype => column,
+            _ => self.last.insert((at.archetype, self.column(at))).1,
+        };
+        column.get(at.row.index())
+    }
+
+    /// Empty if the table has no `T`.
     #[expect(
         unsafe_code,
         reason = "a query by id takes several times as long, for each entity that dies"
     )]
-    #[inline]
-    pub fn get(&self, at: EntityRow) -> Option<&'w T> {
+    fn column(&self, at: EntityRow) -> &'w [T] {
         let table = at.table(self.world);
-        let column = table.get_column(self.id?)?;
-        assert!(at.row.index_u32() < table.entity_count());
-        // SAFETY: the row is in the table, the id is that of `T` in the table's world, and that
-        // world is borrowed, so nothing writes it.
-        Some(unsafe { column.get_data_unchecked(at.row).deref() })
+        // SAFETY: the id is that of `T` in the table's world.
+        let cells = self
+            .id
+            .and_then(|id| unsafe { table.get_data_slice_for::<T>(id) });
+        // SAFETY: that world is borrowed, so nothing writes it. `UnsafeCell` has the layout of `T`.
+        cells.map_or(&[], |cells| unsafe {
+            &*(core::ptr::from_ref(cells) as *const [T])
+        })
     }
 }
