@@ -77,7 +77,10 @@ pub fn population(game: &mut Harness) -> usize {
 
 /// What has entered must come back from a save of it, and must end with the game.
 pub fn assert_saves_and_ends(mut game: Harness) {
-    game.add_observer(|failed: On<RestoreFailed>| panic!("{}", failed.error));
+    fn refused(failed: On<RestoreFailed>) {
+        panic!("{}", failed.error);
+    }
+    game.add_observer(refused);
     for format in [SaveFormat::Text, SaveFormat::Compact] {
         if let Ok(save) = game
             .world()
