@@ -30,6 +30,10 @@ pub(crate) struct Records {
     pub game: Stage,
     /// Counts the runs of `SceneSystemGroup`.
     pub frame: u32,
+    #[cfg_attr(
+        not(feature = "bevy_world_serialization"),
+        allow(dead_code, reason = "only saves use it")
+    )]
     pub half_entered: Option<HalfEntered>,
 }
 
@@ -83,7 +87,7 @@ pub(crate) struct Published {
 /// A section that is entering right now, while its hooks and observers run.
 #[cfg_attr(
     not(feature = "bevy_world_serialization"),
-    expect(dead_code, reason = "only saves ask")
+    allow(dead_code, reason = "only saves use it")
 )]
 pub(crate) struct HalfEntered {
     /// The last tick before it began.

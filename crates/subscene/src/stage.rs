@@ -30,6 +30,10 @@ pub(crate) enum Stage {
     /// The load has ended. Sections stream in and out without a change of stage.
     Ready,
     /// It is empty, and a save enters in this frame.
+    #[cfg_attr(
+        not(feature = "bevy_world_serialization"),
+        allow(dead_code, reason = "only saves use it")
+    )]
     Restoring,
     /// Its members go through the destroy group. Then it is in the stage that this holds.
     Emptying(Box<Stage>),
