@@ -56,6 +56,24 @@ impl Value {
             drop: info.drop(),
         }
     }
+
+    /// The entity that it names, if it is a relationship.
+    ///
+    /// # Safety
+    ///
+    /// Its id must be of `world`.
+    unsafe fn related(&self, world: &World) -> Option<Entity> {
+        let info = world.components().get_info(self.id)?;
+        let &RelationshipAccessor::Relationship {
+            entity_field_offset: offset,
+            ..
+        } = info.relationship_accessor()?
+        else {
+            return None;
+        };
+        // SAFETY: the accessor of this component says that it has an `Entity` at that offset.
+        Some(unsafe { *<Ptr>::new(self.data).byte_add(offset).deref::<Entity>() })
+    }
 }
 
 impl Drop for Value {
@@ -140,18 +158,19 @@ impl EntityDraft {
     /// The entities that its relationships name, such as its parent.
     pub fn related(&self, world: &World) -> impl Iterator<Item = Entity> {
         let is_own = self.world == Some(world.id());
-        self.values.iter().filter_map(move |value| {
-            let info = world.components().get_info(value.id).filter(|_| is_own)?;
-            let &RelationshipAccessor::Relationship {
-                entity_field_offset: offset,
-                ..
-            } = info.relationship_accessor()?
-            else {
-                return None;
-            };
-            // SAFETY: the accessor of this component says that it has an `Entity` at that offset.
-            Some(unsafe { *<Ptr>::new(value.data).byte_add(offset).deref::<Entity>() })
-        })
+        let values = self.values.iter().filter(move |_| is_own);
+        // SAFETY: the values are of this world.
+        values.filter_map(move |value| unsafe { value.related(world) })
+    }
+
+    /// Removes the relationships that name an entity which is not in the world.
+    pub fn drop_broken_links(&mut self, world: &World) {
+        self.bind(world);
+        self.values.retain(|value| {
+            // SAFETY: `bind` has checked that the values are of this world.
+            let related = unsafe { value.related(world) };
+            related.is_none_or(|entity| world.entities().contains_spawned(entity))
+        });
     }
 
     /// Inserts everything on `entity`, unless that is gone, and leaves the draft empty.

@@ -206,3 +206,21 @@ fn a_prefab_instance_can_be_named_and_counts_whole_against_the_budget() {
     assert_eq!(game.step().parent("flag"), game.named("tower"));
     assert_eq!(game.parent("tower"), game.named("hill"));
 }
+
+#[test]
+fn a_section_enters_without_a_parent_that_died_before_a_save() {
+    for source in [house(), house_text()] {
+        let mut game = game();
+        game.add_scene_source("house", source);
+        let scene = SubScene::new(SceneSource::named("house")).sections_on_request();
+        let house = game.subscene("house", scene);
+        game.load(house).unwrap();
+        let frame = game.named("frame");
+        game.world_mut().entity_mut(frame).destroy();
+        let save = game.step().world().save_subscene(house).unwrap();
+        game.world_mut().restore_subscene(house, save);
+        sections(game.step(), house).request(1);
+        let door = game.step().named("door");
+        assert_eq!(game.world().get::<ChildOf>(door), None);
+    }
+}

@@ -49,6 +49,8 @@ impl<'a> SectionDrafts<'a> {
         let mut parents = EntityHashMap::<(usize, bool)>::new();
         for at in self.order(world, &index) {
             let draft = &mut self.drafts[at];
+            // An owner in section 0 may have died before this section streamed in.
+            draft.drop_broken_links(world);
             place.complete(world, draft);
             if let Some(&ChildOf(parent)) = draft.get() {
                 let (highest, in_order) = parents.entry(parent).or_insert((0, true));
