@@ -89,7 +89,7 @@ pub fn cases() -> Vec<Case> {
         Case::linear(
             "of `remove_behavior` on N, with a `Tagged` dependant",
             1000,
-            |n| remove_all::<ByTag>(n),
+            remove_all::<ByTag>,
         ),
         Case::linear(
             "of the same, with an optional one",
