@@ -24,6 +24,8 @@ pub(crate) struct DirtySet {
     pub moved: Vec<Entity>,
     pub targets: Vec<(Entity, ComponentId, Change)>,
     pub initialized: Vec<Entity>,
+    /// These have become remains. Some were linked to a body only after the teardown had run.
+    pub remains: Vec<Entity>,
 }
 
 impl DirtySet {
@@ -33,5 +35,6 @@ impl DirtySet {
             && self.moved.is_empty()
             && self.targets.is_empty()
             && self.initialized.is_empty()
+            && self.remains.is_empty()
     }
 }

@@ -116,6 +116,9 @@ impl Caches {
                 }
             }
         }
+        for entity in core::mem::take(&mut dirty.remains) {
+            invalidate_whole(world, entity, dirty);
+        }
         self.inherited.forget_moves(world, &dirty.moved);
         self.inherited.forget_switches(world, &dirty.switched);
         visit_subtrees(world, &dirty.switched, |entity| {

@@ -28,10 +28,13 @@ pub(crate) fn install(world: &mut World) {
         UserCode::ran_if(drive(world, |machine, world| machine.destroy(world, dying)))
     });
     Slots::listen(world, Listener::Behaviors, |mut world, event| {
-        if let RoundEvent::PassEnded(GroupKind::Initialize, entities) = event
-            && let Some(mut dirty) = world.get_resource_mut::<DirtySet>()
-        {
-            dirty.initialized.extend(*entities);
+        let Some(mut dirty) = world.get_resource_mut::<DirtySet>() else {
+            return;
+        };
+        match *event {
+            RoundEvent::PassEnded(GroupKind::Initialize, all) => dirty.initialized.extend(all),
+            RoundEvent::Lingering(all) => dirty.remains.extend(all.iter().map(|e| e.entity)),
+            _ => {}
         }
     });
 }

@@ -152,3 +152,24 @@ fn the_remains_of_a_service_leave_its_place_free() {
     game.add_service(Radio);
     assert_eq!(game.step().steps(), UP);
 }
+
+#[test]
+fn what_a_teardown_links_to_a_body_stops_running() {
+    #[derive(Component)]
+    struct Clinging(Entity);
+
+    #[behavior]
+    impl Clinging {
+        fn destroyed(&self, entity: Entity, mut commands: Commands) {
+            commands.entity(self.0).insert(LinkedTo(entity));
+        }
+    }
+
+    let mut game = game(|app| app.add_behavior::<Body>().add_behavior::<Clinging>());
+    let bystander = game.spawn(Body);
+    let body = game.spawn(Clinging(bystander));
+    game.step().calls();
+    kill(&mut game, body);
+    assert!(game.entity(bystander).contains::<Remains>());
+    assert_eq!(game.step().steps(), DOWN);
+}
