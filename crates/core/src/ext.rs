@@ -86,7 +86,8 @@ pub trait LifecycleWorldExt: sealed::Sealed {
     /// them. All others that the entity has gained are removed, and the required ones are made anew.
     ///
     /// Each removal moves the row, so keep the derived state that its plugin brings up to date by
-    /// itself. For sprites, `Kept` must have `RenderEntity` and `VisibilityClass`.
+    /// itself. For sprites, `Kept` must have `RenderEntity`, `SyncToRenderWorld`, `VisibilityClass` and
+    /// `Mesh2d`, and the bundle must name `Sprite`.
     fn reuse_despite_hooks<B: Bundle, Kept: Bundle>(&mut self) -> &mut Self;
 
     /// Registers what releases the resources that a `T` holds.

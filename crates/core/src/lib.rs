@@ -23,6 +23,7 @@ mod phases;
 mod pool;
 mod prefab;
 mod presence;
+mod reactions;
 mod round;
 mod settings;
 mod setup;

@@ -5,7 +5,6 @@ mod cells;
 mod layout;
 mod overwrite;
 mod queue;
-mod reactions;
 mod report;
 mod reuse;
 

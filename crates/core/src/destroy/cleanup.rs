@@ -46,16 +46,14 @@ impl Cleanup {
         if runs {
             // Those that were found by their own mark show their reason already.
             let mut any_unmarked = any_forced;
-            let presence = world.get_resource::<Presence>();
             self.deaths.reserve(plan.waiting());
-            self.leaving.reserve(presence.map_or(0, |_| plan.waiting()));
             plan.take_waiting(CleanupStatus::CleanedUp, |entry| {
                 any_unmarked |= entry.owner.is_some();
                 self.deaths.push(entry.row(), entry.death());
-                if presence.is_some_and(|presence| presence.contains(entry.entity)) {
-                    self.leaving.push(entry.row(), entry.death());
-                }
             });
+            if let Some(presence) = world.get_resource::<Presence>() {
+                (self.leaving).select(&self.deaths, |entity| presence.contains(entity));
+            }
             self.run_group(world, any_unmarked);
         }
         UserCode::ran_if(self.buffer.play(world) | runs)

@@ -67,6 +67,10 @@ impl DestroyPlan {
         }
         self.entries.reserve(marked.len() + forced.len());
         let mut planner = Planner::new(self, world, open);
+        if let Some(presence) = planner.presence {
+            // Asks for their records at once.
+            core::hint::black_box(presence.contains_all(marked.iter().map(|at| at.entity)));
+        }
         for &at in marked {
             planner.add_root(at, None);
         }

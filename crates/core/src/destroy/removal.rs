@@ -4,15 +4,18 @@ use core::cell::Cell;
 
 use bevy_ecs::{component::ComponentId, entity_disabling::Disabled, prelude::*};
 use bevy_platform::hash::FixedHasher;
+use fixedbitset::FixedBitSet;
 use indexmap::IndexMap;
 
 use super::{forced::ForcedDestroy, plan::DestroyPlan, request::DestroyRequests};
 use crate::{
-    death::DestroyEntry,
+    death::{CleanupStatus, DestroyEntry},
     destroy_flag::DestroyEntity,
     errors::catch_and_report,
     initialize::{InitializeEntity, InitializeSubSceneEntity},
     ownership::EditableLists,
+    presence::{Copies, Presence},
+    reactions::{Reaction, reaction_to},
     storage::prefetch::Lookahead,
 };
 
@@ -25,7 +28,37 @@ const WORTH_REORDERING: usize = 8;
 #[derive(Component, Clone, Copy, Debug)]
 pub struct DespawnFailed;
 
+/// Starting an observer again takes about as long as this many despawns take to call it, and a
+/// little more for each archetype.
+const WORTH_STOPPING_OBSERVER: usize = 128;
+
 pub(super) fn remove(world: &mut World, plan: &DestroyPlan) {
+    let stops_observer = plan.entries().len() > WORTH_STOPPING_OBSERVER + world.archetypes().len()
+        && leaves_nothing_to_copy(world, plan);
+    if stops_observer {
+        Copies::stop_observing(world);
+    }
+    despawn(world, plan);
+    if stops_observer {
+        Copies::observe(world);
+    }
+}
+
+/// Whether all of the plan have left already, and no hook or observer could despawn another.
+fn leaves_nothing_to_copy(world: &World, plan: &DestroyPlan) -> bool {
+    let Some(presence) = world.get_resource::<Presence>() else {
+        return false;
+    };
+    let mut checked = FixedBitSet::with_capacity(world.archetypes().len());
+    plan.entries().iter().all(|entry| {
+        let components = || world.archetypes()[entry.archetype].iter_components();
+        (entry.status == CleanupStatus::CleanedUp || !presence.contains(entry.entity))
+            && (checked.put(entry.archetype.index())
+                || components().all(|id| reaction_to(world, id) == Reaction::None))
+    })
+}
+
+fn despawn(world: &mut World, plan: &DestroyPlan) {
     // Owners go first, so that their members find no list to edit. The rest go from the last row
     // up, so that no dying row is moved into a gap.
     let lists_of = |entry: &DestroyEntry| &plan.ownership().of(entry.archetype).owns;

@@ -52,6 +52,7 @@ impl Destroyer {
 
     /// A new one, which finds all that is still marked and still owes the forced deaths.
     pub fn recover(&mut self, world: &mut World) {
+        Copies::observe(world);
         let forced = core::mem::take(&mut self.forced);
         *self = Self {
             forced,

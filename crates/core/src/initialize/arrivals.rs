@@ -10,6 +10,7 @@ use crate::{
     pass::Pass,
     pause::is_fully_paused,
     presence::{EnteringPass, Presence},
+    stats::LifecycleStats,
     storage::{EntityRow, FlagScan, recycle},
 };
 
@@ -20,6 +21,8 @@ pub(super) struct Arrivals {
     /// Those that hiding or a full pause keeps out.
     held_back: Vec<Entity>,
     was_fully_paused: bool,
+    /// How many flags had been added or renewed in all, when the last search ended.
+    flags_added: Option<u64>,
 }
 
 impl Arrivals {
@@ -30,58 +33,72 @@ impl Arrivals {
             found: Vec::new(),
             held_back: Vec::new(),
             was_fully_paused: false,
+            flags_added: None,
         }
     }
 
-    /// Looks for new flags, and at those that were held back if that may have ended.
-    pub fn search(&mut self, world: &mut World, any_shown: bool) {
-        if !world.contains_resource::<Presence>() {
-            return;
-        }
+    /// Looks again at those that were held back, if that may have ended.
+    pub fn retry_held_back(&mut self, world: &World, any_shown: bool) {
         let is_paused = is_fully_paused(world);
         let has_resumed = core::mem::replace(&mut self.was_fully_paused, is_paused) && !is_paused;
         if any_shown || has_resumed {
             let held_back = core::mem::take(&mut self.held_back).into_iter();
             (self.found).extend(held_back.filter_map(|entity| EntityRow::find(world, entity)));
         }
-        self.loaded.scan_added(world, &mut self.found);
-        self.spawned.scan_added(world, &mut self.found);
     }
 
-    /// Whether the search has found one that can enter now. It is kept for a later pass.
-    pub fn any_can_enter(&mut self, world: &World) -> bool {
-        let Some(presence) = world.get_resource::<Presence>() else {
+    /// Whether any entity could enter now. It is kept for a later pass.
+    pub fn any_can_enter(&mut self, world: &mut World) -> bool {
+        if !world.contains_resource::<Presence>() {
             return false;
-        };
+        }
+        self.search(world, None);
+        let presence = world.resource::<Presence>();
         let can_enter =
             |at: &EntityRow| !presence.contains(at.entity) && can_initialize(world, at.archetype);
         let any = self.found.iter().any(can_enter);
         // Rows go stale, so they are looked up again as if a pause had ended.
         self.was_fully_paused |= any;
-        self.held_back
-            .extend(self.found.drain(..).map(|at| at.entity));
+        (self.held_back).extend(self.found.drain(..).map(|at| at.entity));
         any
     }
 
-    /// Lets in what the search found and what is about to be `initialized`, each entity once.
-    pub fn admit(
+    /// Lets in those of `rows` that have not entered, and returns how many that were.
+    pub fn admit_only(
+        &mut self,
+        world: &mut World,
+        rows: &[EntityRow],
+        pass: &mut Pass<EnteringPass>,
+    ) -> usize {
+        let Some(mut presence) = world.get_resource_mut::<Presence>() else {
+            return 0;
+        };
+        let presence = &mut *presence;
+        let before = pass.entities().len();
+        for new in rows.split(|at| !presence.insert(at.entity)) {
+            pass.extend(new, ());
+        }
+        pass.entities().len() - before
+    }
+
+    /// Lets in what is about to be `initialized`, and then all others that can enter.
+    pub fn admit_all(
         &mut self,
         world: &mut World,
         initialized: &[EntityRow],
         pass: &mut Pass<EnteringPass>,
     ) {
-        let Some(mut presence) = world.get_resource_mut::<Presence>() else {
+        if !world.contains_resource::<Presence>() {
             return;
-        };
-        let mut entered = core::mem::take(&mut *presence);
-        pass.reserve(initialized.len().max(self.found.len()));
-        for &at in initialized.iter().filter(|at| entered.insert(at.entity)) {
-            pass.push(at, ());
         }
-        for run in self.found.chunk_by(|a, b| a.archetype == b.archetype) {
+        let admitted = self.admit_only(world, initialized, pass);
+        let are_all_new = self.held_back.is_empty() && self.found.is_empty();
+        self.search(world, are_all_new.then_some(admitted as u64));
+
+        let mut found = core::mem::take(&mut self.found);
+        for run in found.chunk_by(|a, b| a.archetype == b.archetype) {
             if can_initialize(world, run[0].archetype) {
-                (run.iter().filter(|at| entered.insert(at.entity)))
-                    .for_each(|&at| pass.push(at, ()));
+                self.admit_only(world, run, pass);
                 continue;
             }
             // Those that died while they waited must not pile up.
@@ -91,7 +108,23 @@ impl Arrivals {
             }
             self.held_back.extend(run.iter().map(|at| at.entity));
         }
-        recycle(&mut self.found);
-        *world.resource_mut::<Presence>() = entered;
+        recycle(&mut found);
+        self.found = found;
+    }
+
+    /// Finds the entities that have gained a flag. If as many are `known` as flags were added, there
+    /// is no other, and no table is read.
+    fn search(&mut self, world: &mut World, known: Option<u64>) {
+        let reuses = world.get_resource::<LifecycleStats>().map(|s| s.reuses);
+        let added = self.spawned.ever_added(world) + self.loaded.ever_added(world);
+        let added = added + reuses.unwrap_or(0);
+        let expected = self.flags_added.replace(added).zip(known);
+        if expected.is_some_and(|(before, known)| before + known == added) {
+            self.loaded.skip_writes_so_far(world);
+            self.spawned.skip_writes_so_far(world);
+        } else {
+            self.loaded.scan_added(world, &mut self.found);
+            self.spawned.scan_added(world, &mut self.found);
+        }
     }
 }

@@ -81,7 +81,7 @@ impl Initializer {
     /// One pass, if anything is flagged or enters, then the buffer.
     pub fn step(&mut self, world: &mut World) -> Activity {
         self.gather(world);
-        (self.arrivals).admit(world, &self.flagged, &mut self.entries);
+        (self.arrivals).admit_all(world, &self.flagged, &mut self.entries);
         self.run_pass(world)
     }
 
@@ -91,7 +91,7 @@ impl Initializer {
         self.flagged.extend(rows);
         (self.flagged).sort_unstable_by_key(|at| at.entity.index_u32());
         self.flagged.dedup_by_key(|at| at.entity);
-        (self.arrivals).admit(world, &self.flagged, &mut self.entries);
+        (self.arrivals).admit_only(world, &self.flagged, &mut self.entries);
         // Some are here only to enter.
         self.flagged.retain(|at| {
             (world.get(at.entity)).is_some_and(InitializeEntity::is_enabled)
@@ -136,18 +136,17 @@ impl Initializer {
                 self.flagged.retain(|at| seen.insert(at.entity));
             }
         }
-        let mut last = None;
-        self.flagged.retain(|at| {
-            last.take_if(|(archetype, _)| *archetype != at.archetype);
-            let check = || (at.archetype, can_initialize(world, at.archetype));
-            last.get_or_insert_with(check).1
-        });
-        self.arrivals.search(world, any_shown);
+        let mut runs = self.flagged.chunk_by(|a, b| a.archetype == b.archetype);
+        if !runs.all(|run| can_initialize(world, run[0].archetype)) {
+            let runs = self.flagged.chunk_by(|a, b| a.archetype == b.archetype);
+            let runs = runs.filter(|run| can_initialize(world, run[0].archetype));
+            self.flagged = runs.flatten().copied().collect();
+        }
+        self.arrivals.retry_held_back(world, any_shown);
     }
 
     fn run_pass(&mut self, world: &mut World) -> Activity {
-        self.births.reserve(self.flagged.len());
-        self.flagged.iter().for_each(|&at| self.births.push(at, ()));
+        self.births.extend(&self.flagged, ());
         recycle(&mut self.flagged);
         let runs = !self.births.entities().is_empty()
             || (!self.entries.entities().is_empty()

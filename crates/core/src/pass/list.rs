@@ -82,6 +82,59 @@ impl<G: Group> Pass<G> {
         }
     }
 
+    /// Adds many entities with one detail. None may be added twice, as for [`Self::push`].
+    pub(crate) fn extend(&mut self, all: &[EntityRow], detail: G::Detail) {
+        let rows = &mut self.rows;
+        let mut end = rows.entities.len() as u32;
+        rows.entities.extend(all.iter().map(|at| at.entity));
+        rows.table_rows.extend(all.iter().map(|at| at.row));
+        self.details.resize(rows.entities.len(), detail);
+        for run in all.chunk_by(|a, b| a.archetype == b.archetype) {
+            end += run.len() as u32;
+            let archetype = run[0].archetype;
+            rows.runs.push(Run { archetype, end });
+        }
+    }
+
+    /// Makes this pass hold the entities of `other` for which `keeps` holds.
+    pub(crate) fn select<Other: Group<Detail = G::Detail>>(
+        &mut self,
+        other: &Pass<Other>,
+        keeps: impl Fn(Entity) -> bool,
+    ) {
+        self.clear();
+        let Rows {
+            entities,
+            table_rows,
+            runs,
+            ..
+        } = &other.rows;
+        if entities
+            .iter()
+            .fold(true, |all, &entity| all & keeps(entity))
+        {
+            self.rows.entities.extend_from_slice(entities);
+            self.rows.table_rows.extend_from_slice(table_rows);
+            self.rows.runs.extend_from_slice(runs);
+            return self.details.extend_from_slice(&other.details);
+        }
+        let mut start = 0;
+        for &Run { archetype, end } in runs {
+            for at in (start..end as usize).filter(|&at| keeps(entities[at])) {
+                let (entity, row) = (entities[at], table_rows[at]);
+                self.push(
+                    EntityRow {
+                        entity,
+                        archetype,
+                        row,
+                    },
+                    other.details[at],
+                );
+            }
+            start = end as usize;
+        }
+    }
+
     /// Makes room at once, where growing would copy the lists many times.
     pub(crate) fn reserve(&mut self, more: usize) {
         self.rows.entities.reserve(more);

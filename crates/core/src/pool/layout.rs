@@ -2,16 +2,14 @@
 
 use bevy_ecs::{archetype::Archetype, bundle::BundleId, component::ComponentId, prelude::*};
 
-use super::{
-    reactions::{Reaction, reaction_to},
-    report::PoolObstacle,
-};
+use super::report::PoolObstacle;
 use crate::{
     destroy_flag::DestroyEntity,
     initialize::InitializeEntity,
     life::Pooled,
     linger::Remains,
     ownership::{Ghost, is_client},
+    reactions::{Reaction, reaction_to},
 };
 
 /// The games' calls of `reuse_despite_hooks`.

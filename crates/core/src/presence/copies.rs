@@ -104,13 +104,25 @@ impl Copies {
         all.types.push(copies.clone());
         if !all.observed.contains(&component) {
             all.observed.push(component);
-            // One observer for all types, since each of our own despawns pays for each observer.
-            let observer = Observer::new(copy_despawned).with_components(all.observed.clone());
-            if let Some(host) = Self::observer(world) {
-                world.entity_mut(host).remove::<Observer>().insert(observer);
-            }
+            Self::observe(world);
         }
         copies
+    }
+
+    /// Starts the observer anew. There is one for all types, since a despawn pays for each.
+    pub fn observe(world: &mut World) {
+        Self::stop_observing(world);
+        if let Some((host, all)) = Self::observer(world).zip(world.get_resource::<Self>()) {
+            let observer = Observer::new(copy_despawned).with_components(all.observed.clone());
+            world.entity_mut(host).insert(observer);
+        }
+    }
+
+    /// Spares despawns the observer, until [`Self::observe`].
+    pub fn stop_observing(world: &mut World) {
+        if let Some(host) = Self::observer(world) {
+            world.entity_mut(host).remove::<Observer>();
+        }
     }
 
     /// The entity of the observer, which needs to see no death but a direct despawn.

@@ -100,6 +100,15 @@ impl<T: Enableable> FlagScan<T> {
         }
     }
 
+    /// How many entities have gained a `T` so far: those that have one, and those that lost it.
+    pub fn ever_added(&mut self, world: &World) -> u64 {
+        let present = tables(&mut self.query, world, None).map(|table| table.entities.len());
+        let removals =
+            (world.component_id::<T>()).and_then(|id| world.removed_components().get(id));
+        let removed = removals.map_or(0, |all| all.oldest_message_count() + all.len());
+        (present.sum::<usize>() + removed) as u64
+    }
+
     /// Whether it has scanned, and no flag was written since.
     pub fn is_up_to_date(&mut self, world: &World) -> bool {
         self.last_scan.is_some()

@@ -280,3 +280,55 @@ fn a_destroy_system_may_still_need_a_resource_that_comes_after_the_first_frame()
     game.mark(entity).step();
     assert_eq!(seen.take(), [4]);
 }
+
+#[test]
+fn an_entry_is_found_whatever_else_comes_and_goes_in_its_frame() {
+    let game = &mut Game::new(false);
+    let stays = follow(game);
+    let pooled = crate::pools::play(game, |buffer| buffer.spawn_pooled(Value(0)))[0];
+    let [original, despawned, hidden] = [1, 2, 3].map(|value| game.spawn(Value(value)));
+    game.hide(hidden).step();
+    stays.entered.take();
+
+    let clone = game.show(hidden).entity(original).clone_and_spawn();
+    game.step();
+    assert_same(stays.entered.take(), [hidden, clone]);
+
+    game.entity(despawned).despawn();
+    let clone = game.entity(original).clone_and_spawn();
+    game.step();
+    assert_eq!(stays.entered.take(), [clone]);
+
+    let copy = move |dying: Destroying<()>, mut commands: Commands| {
+        (dying.iter()).for_each(|()| _ = commands.entity(original).clone_and_spawn());
+    };
+    game.add_systems(DestroySystemGroup, copy);
+    crate::pools::play(game.mark(pooled), |buffer| buffer.spawn_pooled(Value(0)));
+    assert_eq!((stays.entered.take().len(), game.stats().reuses), (2, 1));
+}
+
+#[test]
+fn direct_despawns_are_copied_during_and_after_a_large_removal() {
+    #[derive(Component)]
+    struct TakesAlong(Entity);
+
+    let game = &mut Game::new(false);
+    let stays = follow(game);
+    game.add_observer(
+        |gone: On<Despawn<TakesAlong>>, all: Query<&TakesAlong>, mut commands: Commands| {
+            commands.entity(all.get(gone.entity).unwrap().0).despawn();
+        },
+    );
+    for has_hook in [false, true] {
+        let victim = game.spawn(Value(1));
+        let crowd: Vec<_> = (0..500).map(|_| game.spawn(Value(0))).collect();
+        if has_hook {
+            game.entity(crowd[7]).insert(TakesAlong(victim));
+        }
+        game.step();
+        crowd.iter().for_each(|&entity| _ = game.mark(entity));
+        let _ = game.step().world_mut().try_despawn(victim);
+        game.step();
+        assert_eq!(stays.left.take()[500..], [(victim, 1, Despawned)]);
+    }
+}

@@ -1,4 +1,4 @@
-//! Which hooks and observers a reuse would have to run.
+//! Which of a game's hooks and observers a component has.
 
 use bevy_ecs::{
     component::ComponentId,
@@ -10,7 +10,8 @@ use bevy_ecs::{
 
 use crate::{destroy_flag::DestroyEntity, presence::Copies};
 
-pub(super) enum Reaction {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reaction {
     None,
     /// Only when a value is inserted or discarded, which `insert` does for a row that stays.
     OnInsert,
@@ -18,7 +19,7 @@ pub(super) enum Reaction {
     OnAddOrRemove,
 }
 
-pub(super) fn reaction_to(world: &World, id: ComponentId) -> Reaction {
+pub(crate) fn reaction_to(world: &World, id: ComponentId) -> Reaction {
     let Some(info) = world.components().get_info(id) else {
         return Reaction::None;
     };
