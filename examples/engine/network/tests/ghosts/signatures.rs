@@ -131,7 +131,7 @@ fn a_matched_member_ends_with_its_subscene_however_that_goes() {
     let endings: [fn(&mut World, Entity); 3] = [
         |world, room| world.get_mut::<LoadSubScene>(room).unwrap().disable(),
         |world, room| _ = world.despawn(room),
-        |world, room| _ = world.get_mut::<SubSceneSections>(room).unwrap().release(1),
+        |world, room| world.get_mut::<SubSceneSections>(room).unwrap().release(1),
     ];
     for end in endings {
         let mut session = pair();
