@@ -81,10 +81,7 @@ impl Timers {
     }
 
     fn tick(world: &mut World) {
-        let is_paused = (world.get_resource::<PauseGame>()).is_some_and(PauseGame::is_paused);
-        let time = world.get_resource::<Time<Virtual>>();
-        let Some(delta) = (time.filter(|time| !is_paused && !time.is_paused())).map(Time::delta)
-        else {
+        let Some(delta) = running_clock(world).map(Time::delta) else {
             return;
         };
         if let Some(mut timers) = world.get_resource_mut::<Self>() {
@@ -109,6 +106,8 @@ impl Timers {
     }
 
     fn take_due(world: &mut World) -> Option<((Duration, u64), Timer)> {
+        // A timer may have begun a pause. The rest stay due until that ends.
+        running_clock(world)?;
         let timers = world.get_resource_mut::<Self>()?.into_inner();
         let first = timers.queue.first_entry()?;
         (first.key().0 <= timers.now).then(|| first.remove_entry())
@@ -128,4 +127,10 @@ impl Timers {
         };
         self.queue.insert((next, serial), timer);
     }
+}
+
+/// Bevy's virtual clock, unless the game is paused.
+fn running_clock(world: &World) -> Option<&Time<Virtual>> {
+    let is_paused = (world.get_resource::<PauseGame>()).is_some_and(PauseGame::is_paused);
+    (world.get_resource::<Time<Virtual>>()).filter(|time| !is_paused && !time.is_paused())
 }

@@ -1,7 +1,7 @@
 use bevy_app::{App, Last, MainScheduleOrder};
 use bevy_ecs::{prelude::*, schedule::ScheduleLabel};
 use bevy_lifespan_core::{
-    BeforeSceneSystemGroup, OrderFirst,
+    BeforeSceneSystemGroup, BeginSimulationSystemGroup, OrderFirst, OrderLast,
     internal::{add_gameplay_stage, add_ordered_schedule},
 };
 
@@ -10,7 +10,7 @@ use super::transforms::LatePropagation;
 use super::{
     camera,
     immersive::{self, ImmersiveSession},
-    labels::{Draw, ImmersiveFrame, PreRender, Stage},
+    labels::{BehaviorSystems, Draw, ImmersiveFrame, PreRender, Stage},
     systems::add_waiting_systems,
 };
 
@@ -40,6 +40,11 @@ pub(crate) fn install(app: &mut App) {
         cameras.run(world, draw);
     };
     app.init_resource::<ImmersiveSession>()
+        // The scopes' timers. A pause that begins earlier in this schedule resumes there.
+        .configure_sets(
+            BeginSimulationSystemGroup,
+            BehaviorSystems.in_set(OrderLast),
+        )
         .add_systems(Present, present)
         .add_systems(
             BeforeSceneSystemGroup,

@@ -137,3 +137,33 @@ fn a_panic_costs_no_other_timer_its_turn() {
     assert_eq!(errors_with("a scope's timer panicked"), 2);
     assert_eq!(errors_with("the alarm is broken"), 1);
 }
+
+#[test]
+fn a_timer_that_begins_a_pause_holds_back_those_that_are_due_with_it() {
+    let (mut game, _) = clock(|scope| {
+        scope.after(FRAME, |mut pause: ResMut<PauseGame>| {
+            pause.hold("test", PauseMode::Gameplay)
+        });
+        scope.after(FRAME, say("a"));
+    });
+    assert_eq!(frames(&mut game), [""; 3]);
+    game.world_mut().resource_mut::<PauseGame>().release("test");
+    assert_eq!(frames::<3>(&mut game).concat(), "a");
+}
+
+#[test]
+fn a_pause_that_begins_just_before_the_timers_costs_them_no_time() {
+    let (mut game, _) = clock(|scope| _ = scope.every(FRAME, say("e")));
+    let hold = |mut pause: ResMut<PauseGame>| pause.hold("test", PauseMode::Gameplay);
+    game.add_systems(
+        BeginSimulationSystemGroup,
+        hold.run_if(run_once).in_set(Priority(-1)),
+    );
+    assert_eq!(frames(&mut game), [""; 3]);
+    game.world_mut().resource_mut::<PauseGame>().release("test");
+    let runs = frames::<3>(&mut game).concat().len();
+    let time = game
+        .world()
+        .resource::<bevy_time::Time<bevy_time::Virtual>>();
+    assert_eq!(Harness::FRAME * runs as u32, time.elapsed());
+}
