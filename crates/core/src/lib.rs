@@ -56,7 +56,7 @@ pub mod api {
             InitializeEntity, InitializeSubSceneEntity, InitializeSystemGroup, Initializing,
             Lifecycle,
         },
-        life::{Life, Lives, Pooled},
+        life::{LifeHandle, LifeHandles, Pooled},
         linger::{Linger, Remains},
         order::{OrderFirst, OrderLast, Priority, SystemLabel, SystemOrderPass},
         ownership::{Ghost, LinkedEntityGroup, LinkedTo, OutlivesOwner, WorldRole},

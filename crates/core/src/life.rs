@@ -16,7 +16,7 @@ pub(crate) fn next_serial() -> u64 {
 
 /// Counts the lives of an entity that a pooled spawn made. Each reuse begins another.
 ///
-/// The `Entity` stays the same from life to life. To refer to one life, keep a [`Life`].
+/// The `Entity` stays the same from life to life. To refer to one life, keep a [`LifeHandle`].
 #[derive(Component, Reflect, Debug)]
 #[component(immutable)]
 #[require(DestroyEntity)]
@@ -41,9 +41,9 @@ impl Pooled {
     }
 
     /// A handle to the present life of `entity`, which must be the one that has this component.
-    pub fn life(&self, entity: Entity) -> Life {
+    pub fn life(&self, entity: Entity) -> LifeHandle {
         let number = self.lives;
-        Life { entity, number }
+        LifeHandle { entity, number }
     }
 
     #[inline]
@@ -74,9 +74,9 @@ impl Pooled {
 /// # use bevy_ecs::prelude::*;
 /// # use bevy_lifespan::{Harness, prelude::*};
 /// #[derive(Component)]
-/// struct Homing(Life);
+/// struct Homing(LifeHandle);
 ///
-/// fn steer(missiles: Query<(Entity, &Homing)>, lives: Lives, mut buffer: InstantiateCommands) {
+/// fn steer(missiles: Query<(Entity, &Homing)>, lives: LifeHandles, mut buffer: InstantiateCommands) {
 ///     for (missile, Homing(target)) in &missiles {
 ///         match lives.get(*target) {
 ///             Some(target) => println!("{missile} follows {target}"),
@@ -89,18 +89,18 @@ impl Pooled {
 #[derive(Reflect, MapEntities, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[reflect(Clone, Debug, PartialEq, Hash)]
 #[type_path = "bevy_lifespan"]
-pub struct Life {
+pub struct LifeHandle {
     #[entities]
     entity: Entity,
     number: u32,
 }
 
-impl Life {
+impl LifeHandle {
     fn new(entity: Entity, pooled: Option<&Pooled>) -> Self {
         pooled.unwrap_or(&Pooled::FIRST).life(entity)
     }
 
-    /// The present life of `entity`, if that exists. In a system, use [`Lives::of`].
+    /// The present life of `entity`, if that exists. In a system, use [`LifeHandles::of`].
     pub fn of(world: &World, entity: Entity) -> Option<Self> {
         Some(Self::new(entity, world.get_entity(entity).ok()?.get()))
     }
@@ -110,26 +110,26 @@ impl Life {
         self.entity
     }
 
-    /// Whether the entity still exists, in this life. In a system, use [`Lives::get`].
+    /// Whether the entity still exists, in this life. In a system, use [`LifeHandles::get`].
     pub fn is_current(self, world: &World) -> bool {
         Self::of(world, self.entity) == Some(self)
     }
 }
 
-/// A system parameter that makes and checks [`Life`] handles. Hidden entities count as gone.
+/// A system parameter that makes and checks a [`LifeHandle`]. Hidden entities count as gone.
 #[derive(bevy_ecs::system::SystemParam)]
-pub struct Lives<'w, 's> {
+pub struct LifeHandles<'w, 's> {
     all: Query<'w, 's, Option<&'static Pooled>>,
 }
 
-impl Lives<'_, '_> {
+impl LifeHandles<'_, '_> {
     /// The present life of `entity`, if that exists.
-    pub fn of(&self, entity: Entity) -> Option<Life> {
-        Some(Life::new(entity, self.all.get(entity).ok()?))
+    pub fn of(&self, entity: Entity) -> Option<LifeHandle> {
+        Some(LifeHandle::new(entity, self.all.get(entity).ok()?))
     }
 
     /// The entity of `life`, unless that life is over.
-    pub fn get(&self, life: Life) -> Option<Entity> {
+    pub fn get(&self, life: LifeHandle) -> Option<Entity> {
         (self.of(life.entity) == Some(life)).then_some(life.entity)
     }
 }

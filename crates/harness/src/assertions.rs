@@ -3,7 +3,7 @@ mod pairs;
 use std::collections::HashSet;
 
 use bevy_ecs::{entity::EntityIndexMap, prelude::*, resource::IsResource, system::SystemIdMarker};
-use bevy_lifespan_core::Life;
+use bevy_lifespan_core::LifeHandle;
 use bevy_lifespan_inspect::{
     EntityLabel, InspectExt, TraceEvent, TraceEventKind,
     internal::{catch_up, list},
@@ -14,7 +14,7 @@ use crate::{Harness, Milestone};
 /// The entities of a game at one moment, for [`Harness::assert_no_leaks`].
 #[derive(Clone, Debug)]
 pub struct Checkpoint {
-    lives: HashSet<Life>,
+    lives: HashSet<LifeHandle>,
     frame: u32,
 }
 
@@ -117,7 +117,7 @@ impl Harness {
     pub fn assert_no_leaks(&mut self, checkpoint: &Checkpoint) -> &mut Self {
         catch_up(self.world_mut());
         let new = self.lives().filter(|life| !checkpoint.lives.contains(life));
-        let leaked: Vec<_> = new.map(Life::entity).collect();
+        let leaked: Vec<_> = new.map(LifeHandle::entity).collect();
         if !leaked.is_empty() {
             let labels = leaked.iter().map(|&e| EntityLabel::new(self.world(), e));
             let problem = format!(
@@ -143,10 +143,10 @@ impl Harness {
         self
     }
 
-    fn lives(&self) -> impl Iterator<Item = Life> {
+    fn lives(&self) -> impl Iterator<Item = LifeHandle> {
         (self.world().iter_entities())
             .filter(|e| !e.contains::<IsResource>() && !e.contains::<SystemIdMarker>())
-            .filter_map(|entity| Life::of(self.world(), entity.id()))
+            .filter_map(|entity| LifeHandle::of(self.world(), entity.id()))
     }
 
     #[track_caller]

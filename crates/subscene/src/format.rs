@@ -4,8 +4,8 @@ use core::ops::{Range, RangeInclusive};
 
 use bevy_ecs::prelude::*;
 use bevy_lifespan_core::{
-    DestroyEntity, Ghost, IgnorePause, InitializeEntity, InitializeSubSceneEntity, Life, Linger,
-    LinkedEntityGroup, LinkedTo, OutlivesOwner, Pooled,
+    DestroyEntity, Ghost, IgnorePause, InitializeEntity, InitializeSubSceneEntity, LifeHandle,
+    Linger, LinkedEntityGroup, LinkedTo, OutlivesOwner, Pooled,
 };
 use bevy_reflect::{
     FromReflect, Reflect, ReflectDeserialize, ReflectSerialize, Reflectable, TypeRegistry,
@@ -147,7 +147,7 @@ pub fn register_file_types(registry: &mut TypeRegistry) {
         IgnorePause,
         Linger,
         Pooled,
-        Life
+        LifeHandle
     );
     register!(
         SubScene,

@@ -2,7 +2,7 @@ use core::cell::Cell;
 
 use bevy_ecs::prelude::*;
 
-use crate::life::Life;
+use crate::life::LifeHandle;
 
 /// Stands for an entity that a phase buffer has yet to spawn.
 ///
@@ -15,7 +15,7 @@ pub struct Placeholder {
     pub(super) index: u32,
 }
 
-/// What a command acts on: an [`Entity`], a [`Life`] or a [`Placeholder`].
+/// What a command acts on: an [`Entity`], a [`LifeHandle`] or a [`Placeholder`].
 ///
 /// An `Entity` stands for the life that it has when the command is recorded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +24,7 @@ pub struct Target(pub(super) TargetKind);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum TargetKind {
     Entity(Entity),
-    Life(Life),
+    Life(LifeHandle),
     Placeholder(Placeholder),
 }
 
@@ -34,8 +34,8 @@ impl From<Entity> for Target {
     }
 }
 
-impl From<Life> for Target {
-    fn from(life: Life) -> Self {
+impl From<LifeHandle> for Target {
+    fn from(life: LifeHandle) -> Self {
         Self(TargetKind::Life(life))
     }
 }

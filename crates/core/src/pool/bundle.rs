@@ -23,7 +23,7 @@ impl PhaseWriter {
     /// is initialized in the next round of that frame. If none has died, a new one is spawned. Either
     /// way it gets [`Pooled`] and both flags of [`Lifecycle`], and all its components are new.
     ///
-    /// The `Entity` of a reused one repeats, so refer to it with a [`Life`](crate::Life). An entity
+    /// The `Entity` of a reused one repeats, so refer to it with a [`LifeHandle`](crate::LifeHandle). An entity
     /// that has gained or lost a component is not reused. Nor is one whose components have add,
     /// remove or despawn hooks or observers, unless the game calls
     /// [`reuse_despite_hooks`](crate::LifecycleAppExt::reuse_despite_hooks).

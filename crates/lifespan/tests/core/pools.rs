@@ -87,13 +87,15 @@ fn nothing_that_named_the_old_life_reaches_the_new_one() {
     game.add_systems(DestroySystemGroup, meddle);
     game.step().born();
     let entity = spawn(game, Value(1));
-    let old = Life::of(game.world(), entity).unwrap();
+    let old = LifeHandle::of(game.world(), entity).unwrap();
     game.pause().hold(entity, PauseMode::Gameplay);
     assert_eq!(spawn(game.mark(entity), Value(2)), entity);
     assert!(!game.pause().is_paused() && !old.is_current(game.world()));
-    assert_eq!(game.run(move |lives: Lives| lives.get(old)), None);
+    assert_eq!(game.run(move |lives: LifeHandles| lives.get(old)), None);
 
-    let new = game.run(move |lives: Lives| lives.of(entity)).unwrap();
+    let new = game
+        .run(move |lives: LifeHandles| lives.of(entity))
+        .unwrap();
     play(game, |buffer| {
         buffer.destroy(old);
         buffer.insert(new, Value(3));
