@@ -154,7 +154,7 @@ fn the_remains_of_a_service_leave_its_place_free() {
 }
 
 #[test]
-fn what_a_teardown_links_to_a_body_stops_running() {
+fn a_binding_loses_what_a_teardown_links_to_a_body() {
     #[derive(Component)]
     struct Clinging(Entity);
 
@@ -165,11 +165,13 @@ fn what_a_teardown_links_to_a_body_stops_running() {
         }
     }
 
-    let mut game = game(|app| app.add_behavior::<Body>().add_behavior::<Clinging>());
-    let bystander = game.spawn(Body);
+    probe!(Stalker, binds [Tagged<Prey>]);
+    let mut game = game(|app| app.add_behavior::<Stalker>().add_behavior::<Clinging>());
+    game.spawn(Stalker);
+    let bystander = game.spawn(Prey);
     let body = game.spawn(Clinging(bystander));
     game.step().calls();
     kill(&mut game, body);
     assert!(game.entity(bystander).contains::<Remains>());
-    assert_eq!(game.step().steps(), DOWN);
+    assert_eq!(game.step().steps(), DOWN[..3]);
 }
