@@ -4,6 +4,7 @@ mod builder;
 mod changes;
 mod matches;
 mod shape;
+mod shared_query;
 mod subscription;
 mod ticks;
 mod watcher;

@@ -12,6 +12,7 @@ use super::{
     changes::{Births, is_uninitialized},
     matches::WatchMatches,
     shape::Shape,
+    shared_query::SharedQuery,
     subscription::Subscription,
 };
 use crate::{
@@ -50,11 +51,12 @@ impl Watcher {
         for callback in watch.on_qualify.iter_mut().chain(&mut watch.on_disqualify) {
             callback.initialize(world);
         }
-        let mut query = world.query_filtered::<(Entity, Births, D), (Without<Remains>, F)>();
+        let shared = SharedQuery::<(Entity, Births, D), (Without<Remains>, F)>::of(world);
         let predicate = watch.predicate;
-        let shape = Shape::of::<D, F>(world, &query, predicate.is_some());
+        let shape = Shape::of::<D, F>(world, &shared.lock(), predicate.is_some());
         let collect: Collect = Box::new(move |world, entities, matches| {
-            let query = query.query(world);
+            let mut state = shared.lock();
+            let query = state.query(world);
             let test = |(entity, births, item): QueryItem<(Entity, Births, D)>| {
                 if !is_uninitialized(births) && predicate.as_ref().is_none_or(|holds| holds(item)) {
                     matches.push(entity);
