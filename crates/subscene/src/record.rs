@@ -96,6 +96,14 @@ pub(crate) struct HalfEntered {
     pub resources: Vec<&'static str>,
 }
 
+impl HalfEntered {
+    /// Whether the section, or one of its hooks and observers, has spawned `entity`.
+    pub fn contains(&self, world: &World, entity: Entity) -> bool {
+        let spawned = world.entities().entity_get_spawn_or_despawn_tick(entity);
+        spawned.is_some_and(|tick| tick.is_newer_than(self.began_after, world.read_change_tick()))
+    }
+}
+
 impl Records {
     pub fn of(world: &mut World) -> &mut Self {
         world.get_resource_or_init::<Self>().into_inner()

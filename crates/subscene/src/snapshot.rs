@@ -80,12 +80,6 @@ impl HalfEntered {
         world.get_resource::<Records>()?.half_entered.as_ref()
     }
 
-    /// Whether the section, or one of its hooks and observers, has spawned `entity`.
-    pub fn contains(&self, world: &World, entity: Entity) -> bool {
-        let spawned = world.entities().entity_get_spawn_or_despawn_tick(entity);
-        spawned.is_some_and(|tick| tick.is_newer_than(self.began_after, world.read_change_tick()))
-    }
-
     pub fn has_resource(&self, type_path: &str) -> bool {
         self.resources.contains(&type_path)
     }

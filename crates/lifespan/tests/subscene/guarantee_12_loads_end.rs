@@ -315,3 +315,26 @@ fn a_swap_outlasts_the_scene_root() {
     let forest = game.step().parent("tree");
     assert_eq!(game.world().resource::<Levels>().active(), Some(forest));
 }
+
+#[test]
+fn an_entity_that_a_hook_attaches_to_a_new_member_keeps_its_own_life() {
+    for charges in [0, 1] {
+        let mut game = noting_game();
+        let hero = game.world_mut().spawn((member("hero"), Persistent)).id();
+        let pet = game.world_mut().spawn(member("pet")).id();
+        game.step().log();
+        game.insert_resource(Charges(charges)).add_observer(
+            move |boat: On<Add<Health>>, mut commands: Commands| {
+                commands.entity(boat.entity).add_children(&[hero, pet]);
+            },
+        );
+        game.world_mut().swap_level(SceneSource::code(|scene| {
+            scene.spawn(Health { now: 1, most: 1 });
+            scene.spawn(Bomb(String::new()));
+            Ok(())
+        }));
+        let expected = ["ready level", "-pet (scene unload)"][charges as usize];
+        assert_eq!(game.step_frames(2).log(), [expected]);
+        assert_eq!(game.find("hero"), Some(hero));
+    }
+}

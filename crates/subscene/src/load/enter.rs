@@ -160,7 +160,12 @@ fn enter_section(
 /// Makes members of what the new ones brought along, such as `children!`, and mends the flags that
 /// their hooks have added.
 fn adopt(world: &mut World, place: Place, members: &mut Vec<Entity>) {
-    let is_new = |member| world.get::<InSubScene>(member).is_none();
+    // A hook may have attached an entity that has a life of its own already.
+    let section = world.resource::<Records>().half_entered.as_ref();
+    let is_new = |member| {
+        world.get::<InSubScene>(member).is_none()
+            && section.is_some_and(|section| section.contains(world, member))
+    };
     *members = Vec::from_iter(walk_down(world, members.iter().copied(), is_new));
     for &member in &*members {
         let Ok(mut entity) = world.get_entity_mut(member) else {

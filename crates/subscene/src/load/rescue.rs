@@ -63,7 +63,7 @@ fn kept_among(world: &World, going: &[Entity]) -> EntityHashSet {
     kept.into_iter().collect()
 }
 
-fn unlink(world: &mut World, member: Entity, link: ComponentId) {
+pub(super) fn unlink(world: &mut World, member: Entity, link: ComponentId) {
     catch_and_report(world, "a hook of a persistent entity", |world| {
         if Some(link) == world.component_id::<ChildOf>() {
             level::move_under_root(world, member);

@@ -10,9 +10,12 @@ use bevy_lifespan_core::{
     },
 };
 
-use super::{rescue::rescue_persistent, resources, status};
+use super::{
+    rescue::{self, rescue_persistent},
+    resources, status,
+};
 use crate::{
-    level::Level,
+    level::{Level, Persistent},
     membership::{self, EndsWithSubScene, InSubScene, Memberships, outer_subscenes},
     record::{Record, Records, Removal},
     sections::SubSceneSections,
@@ -204,6 +207,7 @@ fn is_owed_clean_up(world: &World, entity: Entity) -> bool {
 /// Despawns entities that no group has seen. One whose hook panics is left to the destroy step.
 pub(super) fn discard(world: &mut World, origin: Entity, entities: Vec<Entity>) {
     let all: EntityHashSet = entities.iter().copied().collect();
+    spare_attached(world, origin, &entities, &all);
     let is_topmost = |&it: &Entity| !owners_of(world, it).any(|(owner, _)| all.contains(&owner));
     let topmost = entities.iter().copied().filter(is_topmost);
     // Members before their owners, or Bevy's despawn would recurse. Cycles have no topmost entity.
@@ -218,4 +222,27 @@ pub(super) fn discard(world: &mut World, origin: Entity, entities: Vec<Entity>) 
     }
     order.retain(|&entity| world.entities().contains_spawned(entity));
     force_destroy(world, origin, order);
+}
+
+/// A game may have attached living entities to those that are discarded. They are unlinked, and go
+/// through the destroy group unless they would outlive an unload.
+fn spare_attached(world: &mut World, origin: Entity, discarded: &[Entity], all: &EntityHashSet) {
+    let mut attached = bevy_ecs::entity::EntityIndexSet::new();
+    let going = walk_down(world, discarded.iter().copied(), |member| {
+        let lives = !all.contains(&member) && is_owed_clean_up(world, member);
+        attached.extend(lives.then_some(member));
+        !lives
+    });
+    for member in attached {
+        let links = owners_of(world, member).filter(|(owner, _)| going.contains(owner));
+        for (_, link) in links.collect::<Vec<_>>() {
+            rescue::unlink(world, member, link);
+        }
+        let is_persistent = |&it: &Entity| world.get::<Persistent>(it).is_some();
+        let stays = world.get::<OutlivesOwner>(member).is_some()
+            || walk_up(world, [member], |_| true).iter().any(is_persistent);
+        if !stays {
+            force_destroy(world, origin, [member]);
+        }
+    }
 }

@@ -49,9 +49,15 @@ pub struct Panics {
 #[derive(Resource, Default)]
 pub struct DespawnsDirectly(pub bool);
 
+thread_local! {
+    /// Whether a hook has panicked in this frame. Bevy's report of a command does not say which.
+    pub static HAS_PANICKED: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
 fn spend(count: &mut u8) {
     if let Some(left) = count.checked_sub(1) {
         *count = left;
+        HAS_PANICKED.set(true);
         // Unlike `panic!`, this prints nothing.
         std::panic::resume_unwind(Box::new(PLANNED_PANIC));
     }

@@ -57,6 +57,8 @@ fn arrive(moment: Moment, mut world: DeferredWorld) {
     );
     MAY_LOSE_OWNER.set(MAY_LOSE_OWNER.get() || (despawns && moment == Moment::Add));
     match act {
+        // Bevy would take the member along, which is a direct despawn by the game.
+        Act::Link(..) if moment == Moment::Despawn => {}
         Act::Save(place) => perform::save(world, place),
         act => (world.commands()).queue(move |world: &mut World| _ = perform(world, act)),
     }
@@ -80,7 +82,9 @@ fn new_game(options: Options) -> Harness {
         .insert_resource(FallbackErrorHandler(|error, _| {
             let text = error.to_string();
             let is_lost_owner = MAY_LOSE_OWNER.get() && text.contains("Entity despawned");
-            if !text.contains("despawn hook") && !is_lost_owner {
+            let is_planned = content::HAS_PANICKED.get()
+                && (text.contains("despawn hook") || text.contains("Command panicked"));
+            if !is_planned && !is_lost_owner {
                 UNPLANNED.with_borrow_mut(|all| all.push(text));
             }
         }))
@@ -119,6 +123,7 @@ fn new_game(options: Options) -> Harness {
 fn check(game: &mut Harness, also: Vec<String>) -> Result<(), String> {
     let mut faults = core::mem::take(&mut game.world_mut().resource_mut::<Faults>().0);
     MAY_LOSE_OWNER.set(false);
+    content::HAS_PANICKED.set(false);
     faults.extend(UNPLANNED.take().into_iter().chain(also));
     faults.is_empty().then_some(()).ok_or(faults.join("\n"))
 }
@@ -129,12 +134,13 @@ fn settle(game: &mut Harness, held: &mut Vec<Entity>) -> Result<u64, String> {
     }
     game.world_mut().resource_mut::<Waiting>().0.clear();
     perform(game.world_mut(), Act::Pause(None));
-    let mut frames = 1;
-    while !unsettled(game.step().world_mut()).is_empty() && frames < FRAMES_TO_SETTLE {
+    // Twice in a row, since a restored game may still have a death or a ready event to come.
+    let (mut frames, mut quiet_frames, mut open) = (0, 0, Vec::new());
+    while quiet_frames < 2 && frames < FRAMES_TO_SETTLE {
+        open = unsettled(game.step().world_mut());
+        quiet_frames = if open.is_empty() { quiet_frames + 1 } else { 0 };
         frames += 1;
     }
-    // A restored subscene may still be owed its ready event, which the ledger cannot know.
-    let open = unsettled(game.step().world_mut());
     check(game, open)?;
     let world = game.world_mut();
     world.resource_mut::<Requests>().close();
@@ -143,7 +149,7 @@ fn settle(game: &mut Harness, held: &mut Vec<Entity>) -> Result<u64, String> {
         lives.wipes = 0;
         lives.forget_ended(|entity| world.get_entity(entity).is_ok());
     });
-    Ok(u64::from(frames) + 1)
+    Ok(u64::from(frames))
 }
 
 fn shut_down(game: &mut Harness) -> Result<(), String> {
