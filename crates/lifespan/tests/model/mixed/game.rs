@@ -9,7 +9,7 @@ use proptest::prelude::*;
 use super::{
     content::{self, Cell, DespawnsDirectly, Landmark, Leaves, Panics, Thing},
     lives::{self, Lives},
-    operation::{Act, Change, Moment, Operation, Request},
+    operation::{Act, Change, Home, Moment, Operation, Request},
     perform::{self, Saves, perform},
     pools::{self, Shot, Shots},
     reached::Reached,
@@ -56,6 +56,11 @@ fn arrive(moment: Moment, mut world: DeferredWorld) {
         Act::Load(_, Request::Despawn) | Act::Change(_, Change::Despawn)
     );
     MAY_LOSE_OWNER.set(MAY_LOSE_OWNER.get() || (despawns && moment == Moment::Add));
+    let links = matches!(
+        act,
+        Act::Link(..) | Act::Spawn(_, Home::Under(_) | Home::Level) | Act::Change(_, Change::Clone)
+    );
+    world.resource_mut::<Lives>().has_late_link |= links;
     match act {
         // Bevy would take the member along, which is a direct despawn by the game.
         Act::Link(..) if moment == Moment::Despawn => {}
@@ -146,7 +151,7 @@ fn settle(game: &mut Harness, held: &mut Vec<Entity>) -> Result<u64, String> {
     world.resource_mut::<Requests>().close();
     world.resource_mut::<Shots>().awaited.clear();
     world.resource_scope(|world, mut lives: Mut<Lives>| {
-        lives.wipes = 0;
+        (lives.wipes, lives.has_late_link) = (0, false);
         lives.forget_ended(|entity| world.get_entity(entity).is_ok());
     });
     Ok(u64::from(frames))

@@ -14,6 +14,8 @@ pub struct Lives {
     open: EntityHashMap<Life>,
     /// How many restores of the whole game and shutdowns may be removing entities.
     pub wipes: u32,
+    /// Whether a link was made from inside a frame, perhaps to an owner whose unload had begun.
+    pub has_late_link: bool,
     /// The remains that were there when the frame began.
     old_remains: Vec<Entity>,
 }
@@ -112,7 +114,8 @@ fn clean_up(
             entity,
             &mut faults,
         );
-        if is_persistent && death.reason == DestroyReason::SceneUnload && lives.wipes == 0 {
+        let is_protected = is_persistent && lives.wipes == 0 && !lives.has_late_link;
+        if is_protected && death.reason == DestroyReason::SceneUnload {
             faults
                 .0
                 .push(format!("an unload took the persistent {entity}"));
