@@ -338,3 +338,12 @@ fn an_entity_that_a_hook_attaches_to_a_new_member_keeps_its_own_life() {
         assert_eq!(game.find("hero"), Some(hero));
     }
 }
+
+#[test]
+fn a_reload_that_shutdown_overtakes_before_any_round_has_its_event() {
+    let mut game = noting_game();
+    let cave = game.subscene("cave", SubScene::new(of(&["bat"])).load_at_start());
+    game.world_mut().reload_subscene(cave);
+    game.world_mut().shut_down();
+    assert_eq!(ends(&mut game), [Unloaded]);
+}

@@ -35,8 +35,9 @@ pub struct LoadGate {
 /// Starts to read a subscene's source again. A reading that is under way may be out of date.
 pub(super) fn start_reload(world: &mut World, entity: Entity, asked_by: AskedBy) {
     let is_wanted = status::is_wanted(world, entity);
-    if is_wanted {
-        Records::of(world).apply(entity, Transition::SwitchedOn);
+    if is_wanted && Records::of(world).apply(entity, Transition::SwitchedOn) {
+        // So that it has its event even if a swap or shutdown switches it off in this same step.
+        status::publish(world, entity);
     }
     let scene = world.get::<SubScene>(entity);
     let can_reload = is_wanted && Record::stage_of(world, entity).is_on();

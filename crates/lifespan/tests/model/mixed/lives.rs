@@ -18,6 +18,8 @@ pub struct Lives {
     pub has_late_link: bool,
     /// The remains that were there when the frame began.
     old_remains: Vec<Entity>,
+    /// How often the rounds had run out by then.
+    old_limit_hits: u64,
 }
 
 #[derive(Default, Debug)]
@@ -169,7 +171,12 @@ fn lingers(
     }
 }
 
-fn note_remains(all: Query<Entity, With<Remains>>, mut lives: ResMut<Lives>) {
+fn note_remains(
+    all: Query<Entity, With<Remains>>,
+    stats: Res<LifecycleStats>,
+    mut lives: ResMut<Lives>,
+) {
+    lives.old_limit_hits = stats.round_limit_hits;
     lives.old_remains = all.iter().collect();
 }
 
@@ -177,12 +184,17 @@ fn note_remains(all: Query<Entity, With<Remains>>, mut lives: ResMut<Lives>) {
 struct RemainsCheck<'w, 's> {
     remains: Query<'w, 's, (Entity, Option<&'static InSubScene>), With<Remains>>,
     lives: Res<'w, Lives>,
+    stats: Res<'w, LifecycleStats>,
     faults: ResMut<'w, Faults>,
 }
 
 impl RemainsCheck<'_, '_> {
     /// An unload of `subscene`, or else a restore of the game, has taken the remains at once.
     fn none_in(mut self, subscene: Option<Entity>) {
+        // Remains whose owner is killed in the same round go in the next, if there is one.
+        if self.stats.round_limit_hits > self.lives.old_limit_hits {
+            return;
+        }
         for (entity, of) in &self.remains {
             let is_in = subscene.is_none() || of.map(|of| of.subscene) == subscene;
             if is_in && self.lives.old_remains.contains(&entity) {
