@@ -263,11 +263,11 @@ fn a_file_past_a_limit() {
 #[test]
 fn a_file_of_another_kind_says_what_to_use() {
     let gltf = r#"{"asset": {"version": "2.0"}, "scenes": []}"#;
-    assert_refused(gltf, WrongFormat, None, "`WorldAssetRoot`");
+    assert_refused(gltf, WrongFormat, Some(1), "`WorldAssetRoot`");
     assert_refused(
         b"glTF\x02\0\0\0\xF4\x01\0\0JSON{",
         WrongFormat,
-        None,
+        Some(1),
         "glTF",
     );
     let others: [&[u8]; 6] = [
@@ -279,7 +279,7 @@ fn a_file_of_another_kind_says_what_to_use() {
         b"Settings(volume: 0.5)",
     ];
     for other in others {
-        assert_refused(other, WrongFormat, None, "no scene file");
+        assert_refused(other, WrongFormat, Some(1), "no scene file");
     }
 }
 
@@ -288,7 +288,7 @@ fn a_file_of_an_older_bevy_names_the_old_layout() {
     assert_refused(
         "[(entity: 0, components: [])]",
         WrongFormat,
-        None,
+        Some(1),
         "old layout of Bevy 0.8",
     );
     assert_refused("(entities: [])", Malformed, Some(1), "old layout");

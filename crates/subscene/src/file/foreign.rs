@@ -17,7 +17,8 @@ pub(super) fn no_scene_file(text: &str) -> LoadError {
         "this is no scene file. Use a `.scn.ron` file, which is `(resources: {…}, entities: {…})`. \
          Load other assets with the `AssetServer`, or with `SubScene::preload`"
     };
-    LoadError::new(LoadErrorKind::WrongFormat, cause)
+    // The first line is where it stops being a scene.
+    LoadError::new(LoadErrorKind::WrongFormat, cause).after(b"")
 }
 
 /// What an older Bevy wrote on `line`, if that explains why reading failed there with `cause`.
