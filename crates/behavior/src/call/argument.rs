@@ -58,6 +58,9 @@ pub trait Argument: 'static {
     type Plan: Copy + Send + Sync + 'static;
     type Item<'a>;
 
+    /// Whether [`Self::fetch`] ever returns an error.
+    const CAN_FAIL: bool = true;
+
     fn declare(declarations: &mut Declarations) -> Self::Plan;
 
     fn fetch<'a>(
@@ -73,6 +76,7 @@ macro_rules! argument {
     (
         [$($generics:tt)*] $ty:ty => $item:ty;
         Param = $param:ty, Bound = $bound:ty, Plan = $plan:ty;
+        $(CAN_FAIL = $can_fail:expr;)?
         declare |$declarations:pat_param| $declare:expr;
         fetch |$p:pat_param, $params:pat_param, $bounds:pat_param, $caller:pat_param| $fetch:expr
     ) => {
@@ -81,6 +85,8 @@ macro_rules! argument {
             type Bound = $bound;
             type Plan = $plan;
             type Item<'a> = $item;
+
+            $(const CAN_FAIL: bool = $can_fail;)?
 
             fn declare($declarations: &mut Declarations) -> Self::Plan {
                 $declare
@@ -102,6 +108,7 @@ macro_rules! argument {
 argument! {
     [] () => ();
     Param = (), Bound = (), Plan = ();
+    CAN_FAIL = false;
     declare |_| {};
     fetch |(), _, _, _| Ok(())
 }
@@ -109,6 +116,7 @@ argument! {
 argument! {
     [A: Argument, Rest: Argument] (A, Rest) => (A::Item<'a>, Rest::Item<'a>);
     Param = (A::Param, Rest::Param), Bound = (A::Bound, Rest::Bound), Plan = (A::Plan, Rest::Plan);
+    CAN_FAIL = A::CAN_FAIL || Rest::CAN_FAIL;
     declare |declarations| (A::declare(declarations), Rest::declare(declarations));
     fetch |plan, param, bound, callee| Ok((
         A::fetch(plan.0, &mut param.0, &mut bound.0, callee)?,
@@ -135,6 +143,7 @@ argument! {
 argument! {
     [R: Resource] Shared<Res<'static, R>> => Res<'a, R>;
     Param = Res<'static, R>, Bound = (), Plan = ();
+    CAN_FAIL = false;
     declare |_| {};
     fetch |(), resource, _, _| Ok(Res::clone(resource))
 }

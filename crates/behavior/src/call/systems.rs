@@ -115,7 +115,10 @@ pub(crate) fn stage_system<N: CallbackName, T: Behavior, D: OwnData, A: Argument
                             reply => report_reply(handler, N::NAME, reply),
                         }
                     }
-                    Err(error) => report_fetch_error(handler, N::NAME, error),
+                    Err(error) if A::CAN_FAIL => report_fetch_error(handler, N::NAME, error),
+                    // The compiler cannot see that this never happens, and a call here would push
+                    // the loop's values out of the registers.
+                    Err(error) => core::mem::forget(error),
                 }
             });
         })) {

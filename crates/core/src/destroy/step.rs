@@ -80,7 +80,7 @@ impl Destroyer {
             initialize: initializer.is_some(),
             destroy: true,
         };
-        let mut worked = PooledSpawns::are_waiting(world);
+        let mut worked = false;
         let mut since_plan = UserCode::DidNotRun;
         let mut lingering = Lingering::default();
         for step in DeathStep::ALL {
@@ -101,7 +101,12 @@ impl Destroyer {
                     }
                     open.destroy = false;
                 }
-                DeathStep::SpawnPooled => spawn_waiting(world),
+                DeathStep::SpawnPooled => {
+                    if PooledSpawns::are_waiting(world) {
+                        worked = true;
+                        spawn_waiting(world);
+                    }
+                }
                 _ if self.plan.entries().is_empty() => {}
                 DeathStep::DisqualifyWatches | DeathStep::TearDownBehaviors => {
                     since_plan = since_plan.max(Slots::run_death(world, step, self.plan.entries()));

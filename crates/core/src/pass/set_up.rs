@@ -13,18 +13,28 @@ use bevy_ecs::{
 pub(crate) struct EarlySetUp {
     group: InternedScheduleLabel,
     done: BTreeSet<SystemKey>,
+    /// How many systems the group had at the last call, unless it was built.
+    unbuilt_systems: Option<usize>,
 }
 
 impl EarlySetUp {
     pub fn new(group: InternedScheduleLabel) -> Self {
-        let done = BTreeSet::new();
-        Self { group, done }
+        Self {
+            group,
+            done: BTreeSet::new(),
+            unbuilt_systems: None,
+        }
     }
 
     /// Sets up the parameters of the systems that were added since the last call.
     pub fn run(&mut self, world: &mut World) {
         let group = (world.get_resource::<Schedules>()).and_then(|all| all.get(self.group));
         let unbuilt = group.filter(|group| !group.graph().systems.is_initialized());
+        // A group that never runs is never built, and must not cost each frame a search.
+        let count = unbuilt.map(|group| group.graph().systems.len());
+        if core::mem::replace(&mut self.unbuilt_systems, count) == count {
+            return;
+        }
         let systems = unbuilt
             .into_iter()
             .flat_map(|group| group.graph().systems.iter());

@@ -25,6 +25,8 @@ pub(crate) struct Runner {
     pub(super) initializer: Initializer,
     pub(super) destroyer: Destroyer,
     sweep: ScheduleSweep,
+    /// How many schedules the last frame's own rounds found.
+    schedules: usize,
     groups: [EarlySetUp; 2],
     /// A loop that lasts for many frames is one fault, and gets one warning.
     is_over_limit: bool,
@@ -62,6 +64,7 @@ impl Runner {
             initializer: Initializer::new(world),
             destroyer: Destroyer::new(world),
             sweep: ScheduleSweep::default(),
+            schedules: 0,
             groups: [InitializeSystemGroup.intern(), DestroySystemGroup.intern()]
                 .map(EarlySetUp::new),
             is_over_limit: false,
@@ -93,8 +96,17 @@ impl Runner {
         }
     }
 
+    /// The frame has begun with a look at every schedule, so its own rounds need only count them.
+    fn has_new_schedules(&mut self, world: &World) -> bool {
+        let schedules = world.get_resource::<Schedules>();
+        let count = schedules.map_or(0, |all| all.iter().size_hint().0);
+        core::mem::replace(&mut self.schedules, count) != count
+    }
+
     pub fn run_rounds(&mut self, world: &mut World, kind: RoundKind) {
-        self.adopt_new_schedules(world);
+        if kind != RoundKind::BeforeScene || self.has_new_schedules(world) {
+            self.adopt_new_schedules(world);
+        }
         self.initializer.audit();
         self.destroyer.audit();
         self.run_until_idle(world, kind, RoundBudget::full(world));
