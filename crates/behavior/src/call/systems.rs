@@ -116,9 +116,9 @@ pub(crate) fn stage_system<N: CallbackName, T: Behavior, D: OwnData, A: Argument
                         }
                     }
                     Err(error) if A::CAN_FAIL => report_fetch_error(handler, N::NAME, error),
-                    // The compiler cannot see that this never happens, and a call here would push
-                    // the loop's values out of the registers.
-                    Err(error) => core::mem::forget(error),
+                    // The compiler cannot see this, and a call that returns would push the loop's
+                    // values out of the registers.
+                    Err(_) => unreachable!("these arguments cannot fail"),
                 }
             });
         })) {
