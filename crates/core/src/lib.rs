@@ -101,7 +101,7 @@ pub mod internal {
         slots::Slots,
         steps::{Activity, DeathStep, Listener, RoundKind, RoundStep, UserCode},
         storage::{
-            FlagWrites, flag_writes,
+            FlagWrites, flag_writes, flag_writes_on,
             hidden::{including_hidden, is_hidden},
         },
         timer::TimerTypes,

@@ -8,7 +8,7 @@ pub(crate) mod hidden;
 pub(crate) mod prefetch;
 mod scratch;
 
-pub use flag_writes::{FlagWrites, flag_writes};
+pub use flag_writes::{FlagWrites, flag_writes, flag_writes_on};
 pub(crate) use {
     entity_row::{ColumnOf, EntityRow},
     flag_scan::FlagScan,

@@ -32,3 +32,5 @@ pub use crate::{
 pub use crate::{DestroyOnEnter, DestroyOnExit, LoadInState};
 #[cfg(feature = "inspect")]
 pub use crate::{DoctorPlugin, InspectExt, TracePlugin};
+#[cfg(feature = "bevy_transform")]
+pub use crate::{Roaming, StreamingAnchor, StreamingBounds};

@@ -62,6 +62,17 @@ impl Entry<'_> {
 #[derive(Clone, Copy)]
 pub(crate) struct Place {
     pub membership: InSubScene,
+    /// For a subscene that `SubScene::at` has placed.
+    pub placer: Option<Placer>,
+}
+
+/// Moves a member of the given subscene to where that is placed.
+#[derive(Clone, Copy)]
+pub(crate) struct Placer {
+    pub draft: fn(&mut World, Entity, &mut EntityDraft),
+    /// For a topmost member whose components Bevy has inserted.
+    #[cfg(feature = "bevy_scene")]
+    pub inserted: fn(&mut EntityWorldMut, Entity),
 }
 
 impl Place {
@@ -72,6 +83,9 @@ impl Place {
 
     /// Adds what makes an entity a member, so that its hooks see that too.
     pub fn complete(self, world: &mut World, draft: &mut EntityDraft) {
+        if let Some(placer) = self.placer {
+            (placer.draft)(world, self.membership.subscene, draft);
+        }
         if draft.get::<InSubScene>().is_none() {
             draft.push(world, self.membership);
         }

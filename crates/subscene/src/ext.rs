@@ -112,6 +112,26 @@ pub trait SubSceneAppExt: Sealed {
     /// Registers `source` for `SceneSource::named`, in place of any with that name.
     fn add_scene_source(&mut self, name: impl Into<String>, source: SceneSource) -> &mut Self;
 
+    /// Has `SubScene::at` also move `T`, a component that holds coordinates of the world, such as a
+    /// patrol route. `place` gets the value of the source and the placement, for each member that
+    /// enters from a source and is given a `T` there. Call it once for a type.
+    ///
+    /// ```
+    /// # use bevy_ecs::prelude::*;
+    /// # use bevy_lifespan::{Harness, prelude::*};
+    /// # use bevy_math::Vec3;
+    /// #[derive(Component)]
+    /// struct Home(Vec3);
+    ///
+    /// # let mut app = Harness::default();
+    /// app.place_with::<Home>(|home, at| home.0 = at.transform_point(home.0));
+    /// ```
+    #[cfg(feature = "bevy_transform")]
+    fn place_with<T: Component>(
+        &mut self,
+        place: fn(&mut T, &bevy_transform::components::Transform),
+    ) -> &mut Self;
+
     /// Registers the resource `R`, and makes it part of what `save_game` saves.
     #[cfg(feature = "bevy_world_serialization")]
     fn save_resource<R>(&mut self) -> &mut Self
@@ -120,6 +140,18 @@ pub trait SubSceneAppExt: Sealed {
 }
 
 impl SubSceneAppExt for App {
+    #[cfg(feature = "bevy_transform")]
+    fn place_with<T: Component>(
+        &mut self,
+        place: fn(&mut T, &bevy_transform::components::Transform),
+    ) -> &mut Self {
+        let world = self.world_mut();
+        world
+            .get_resource_or_init::<crate::placement::PlacementRules>()
+            .add(place);
+        self
+    }
+
     fn add_scene_source(&mut self, name: impl Into<String>, source: SceneSource) -> &mut Self {
         self.world_mut()
             .get_resource_or_init::<NamedSources>()

@@ -94,6 +94,12 @@ pub(crate) fn is_in_format_1(ty: core::any::TypeId) -> bool {
         TypeId::of::<ModelNode>(),
         TypeId::of::<SubSceneRequests>(),
         TypeId::of::<InLevel>(),
+        #[cfg(feature = "bevy_transform")]
+        TypeId::of::<crate::streaming::StreamingBounds>(),
+        #[cfg(feature = "bevy_transform")]
+        TypeId::of::<crate::streaming::StreamingAnchor>(),
+        #[cfg(feature = "bevy_transform")]
+        TypeId::of::<crate::streaming::Roaming>(),
         TypeId::of::<Linger>(),
         TypeId::of::<Pooled>(),
     ]
@@ -167,11 +173,13 @@ pub fn register_file_types(registry: &mut TypeRegistry) {
         )* };
     }
     register_ranges!(f32, f64, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
-    // A level's own components.
+    // A level's own components, and streaming.
     #[cfg(feature = "bevy_transform")]
     {
         use bevy_transform::components::{GlobalTransform, Transform, TransformTreeChanged};
         register!(Transform, GlobalTransform, TransformTreeChanged);
+        use crate::streaming::{Roaming, StreamingAnchor, StreamingBounds};
+        register!(StreamingBounds, StreamingAnchor, Roaming);
     }
     #[cfg(feature = "bevy_camera")]
     {

@@ -15,6 +15,8 @@ mod level;
 mod load;
 mod lookup;
 mod membership;
+#[cfg(feature = "bevy_transform")]
+mod placement;
 mod plugin;
 mod record;
 mod remains;
@@ -29,6 +31,9 @@ mod settings;
 mod snapshot;
 mod source;
 mod stage;
+#[cfg(feature = "bevy_transform")]
+mod streaming;
+mod streaming_reason;
 mod subscene;
 
 pub use api::*;
@@ -40,6 +45,8 @@ pub mod api {
         BackgroundSaveExt, SaveAppExt, SaveData, SaveError, SaveExt, SaveFailed, SaveFinished,
         SaveFormat, SaveReport, SaveRequest, SavedGame,
     };
+    #[cfg(feature = "bevy_transform")]
+    pub use crate::streaming::{Roaming, StreamingAnchor, StreamingBounds};
     pub use crate::{
         error::{LoadError, LoadErrorKind},
         events::{RestoreFailed, Restored, SubSceneChanged, SubSceneFailed, SubSceneReady},
@@ -63,6 +70,9 @@ pub mod internal {
     pub use crate::save::{
         SavedValue, saved_avian_without_adapter, saved_entities, saved_resources, saved_value,
     };
+    #[cfg(feature = "bevy_transform")]
+    pub use crate::streaming::{streaming_mistake, streaming_reasons};
+    pub use crate::streaming_reason::*;
 
     /// Without saves, none has held anything.
     #[cfg(not(feature = "bevy_world_serialization"))]

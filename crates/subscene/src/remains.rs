@@ -40,21 +40,14 @@ fn inherited_membership(world: &World, entity: Entity) -> Option<InSubScene> {
     })
 }
 
-/// Where an entity that loses its parent is. `GlobalTransform` may be a frame behind.
+/// Where an entity that loses its parent is.
 #[cfg(feature = "bevy_transform")]
 fn in_world(
     world: &World,
     entry: &DestroyEntry,
 ) -> Option<(Entity, bevy_transform::components::Transform)> {
-    use bevy_transform::components::{GlobalTransform, Transform};
-
-    let parent = |&child: &Entity| world.get(child).map(ChildOf::parent);
-    let first = parent(&entry.entity).filter(|&parent| Some(parent) == entry.owner);
-    let own = GlobalTransform::from(*world.get::<Transform>(entry.entity)?);
-    // Parents can form a cycle.
-    let ancestors = core::iter::successors(Some(first?), parent);
-    let global = (ancestors.take(world.entities().len() as usize))
-        .map_while(|ancestor| world.get::<Transform>(ancestor))
-        .fold(own, |inner, &outer| outer * inner);
+    let parent = world.get(entry.entity).map(ChildOf::parent);
+    parent.filter(|&parent| Some(parent) == entry.owner)?;
+    let global = crate::placement::in_world(world, entry.entity)?;
     Some((entry.entity, global.compute_transform()))
 }

@@ -3,6 +3,8 @@
 use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use bevy_lifespan_core::{Enableable, WorldRole};
 use bevy_reflect::{Reflect, std_traits::ReflectDefault};
+#[cfg(feature = "bevy_transform")]
+use bevy_transform::components::Transform;
 
 use crate::{
     error::LoadError, membership::Memberships, sections::SubSceneSections, source::SceneSource,
@@ -29,7 +31,7 @@ use crate::{
 /// assert_eq!(game.step().world().resource::<LifecycleStats>().deaths, 1);
 /// ```
 #[derive(Component, Reflect, Clone, Debug)]
-#[component(immutable, on_insert = announce, on_remove = Memberships::notice)]
+#[component(immutable, summary_tick, on_insert = announce, on_remove = Memberships::notice)]
 #[require(LoadSubScene, SubSceneLoaded, SubSceneState, SubSceneSections)]
 #[reflect(Component, Clone, Debug)]
 #[type_path = "bevy_lifespan"]
@@ -47,6 +49,9 @@ pub struct SubScene {
     pub(crate) preload: Vec<String>,
     #[reflect(default)]
     pub(crate) sections_on_request: bool,
+    #[cfg(feature = "bevy_transform")]
+    #[reflect(default)]
+    pub(crate) at: Option<Transform>,
     #[reflect(default)]
     pub(crate) overwrite_resources: bool,
     #[reflect(default)]
@@ -64,6 +69,8 @@ impl SubScene {
             roles: Vec::new(),
             preload: Vec::new(),
             sections_on_request: false,
+            #[cfg(feature = "bevy_transform")]
+            at: None,
             overwrite_resources: false,
             reload_on_change: false,
         }
@@ -115,6 +122,44 @@ impl SubScene {
     pub fn sections_on_request(mut self) -> Self {
         self.sections_on_request = true;
         self
+    }
+
+    /// Places the subscene in the world, so that one source serves many times.
+    ///
+    /// Each topmost member that has a `Transform` is moved as it enters, before its hooks run, and
+    /// gets no parent for it. The subscenes among the members and the `StreamingBounds` move too.
+    /// So it moves nothing that has entered, and the `Transform` of the subscene's own entity plays
+    /// no part. A transform that is not finite fails the load.
+    ///
+    /// ```
+    /// # use bevy_ecs::prelude::*;
+    /// # use bevy_lifespan::{Harness, prelude::*};
+    /// # use bevy_transform::components::Transform;
+    /// # let mut game = Harness::default();
+    /// # game.insert_resource(SubSceneSettings::default().with_blocking_loads());
+    /// let hut = SceneSource::code(|scene| {
+    ///     scene.spawn(Transform::from_xyz(1.0, 0.0, 0.0));
+    ///     Ok(())
+    /// });
+    /// let hut = SubScene::new(hut).at(Transform::from_xyz(100.0, 0.0, 0.0));
+    /// game.world_mut().spawn(hut.load_at_start());
+    ///
+    /// let world = game.step().world_mut();
+    /// let mut members = world.query_filtered::<&Transform, With<InSubScene>>();
+    /// assert_eq!(members.single(world).unwrap().translation.x, 101.0);
+    /// ```
+    #[cfg(feature = "bevy_transform")]
+    #[must_use]
+    pub fn at(mut self, transform: Transform) -> Self {
+        self.at = Some(transform);
+        self
+    }
+
+    /// Where [`Self::at`] has placed it. For a member of another subscene, that includes the outer
+    /// one's placement.
+    #[cfg(feature = "bevy_transform")]
+    pub fn placement(&self) -> Transform {
+        self.at.unwrap_or_default()
     }
 
     /// Lets the file's resources replace live ones. Otherwise such a load fails.

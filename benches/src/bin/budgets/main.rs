@@ -8,6 +8,7 @@ mod pairs;
 mod recorder;
 mod saves;
 mod scaling;
+mod streaming;
 mod threads;
 
 use std::{error::Error, process::ExitCode};
@@ -42,6 +43,7 @@ enum Part {
     Loads,
     Growth,
     Saves,
+    Streaming,
 }
 
 fn main() -> ExitCode {
@@ -67,6 +69,7 @@ fn run(options: &Options) -> Result<(), Box<dyn Error>> {
                 Part::Growth => growth::budgets(),
                 Part::Loads => loads::budgets()?,
                 Part::Saves => saves::budgets()?,
+                Part::Streaming => vec![streaming::budget()],
             });
         }
     }

@@ -9,7 +9,12 @@ pub type FlagWrites = Box<dyn FnMut(&mut World, &mut Vec<Entity>) + Send + Sync>
 
 /// Finds writes to `T`, reading only the tables that have one. `T` needs a summary tick.
 pub fn flag_writes<T: Component>(world: &mut World) -> FlagWrites {
-    let mut query = including_hidden(world, QueryState::<(Entity, Ref<T>)>::new);
+    flag_writes_on::<T, T>(world)
+}
+
+/// [`flag_writes`] among the entities that have a `C`, which must be a table component.
+pub fn flag_writes_on<T: Component, C: Component>(world: &mut World) -> FlagWrites {
+    let mut query = including_hidden(world, QueryState::<(Entity, Ref<T>), With<C>>::new);
     let column = world.register_component::<T>();
     let mut last_scan = world.increment_change_tick();
     Box::new(move |world, written| {

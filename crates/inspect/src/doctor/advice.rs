@@ -220,6 +220,13 @@ impl fmt::Display for Cause {
                 "It is a subscene for other worlds than this one, whose `WorldRole` is `{role:?}`. \
                  Add that role to its `for_roles`.",
             ),
+            Self::Streamed { section: 0, reason, .. } => {
+                write!(f, "It streams by distance, and {reason}.")
+            }
+            Self::Streamed { section, reason, .. } => {
+                write!(f, "Its section {section} streams by distance, and {reason}.")
+            }
+            Self::StreamingMistake { mistake } => f.write_str(mistake),
             Self::NotAMember => f.write_str(
                 "It is a member of no subscene, so no unload takes it. Give it `InSubScene` or \
                  `InLevel`, or an owner that is a member.",

@@ -117,6 +117,22 @@ pub enum Cause {
         /// This world's role.
         role: WorldRole,
     },
+    /// It is a cell, or has a section that is one, so anchors decide whether that is loaded.
+    #[non_exhaustive]
+    Streamed {
+        /// The section, or 0 for the whole subscene.
+        section: u32,
+        /// The anchor that holds it, or else the nearest. `None` if there is no valid one.
+        anchor: Option<Entity>,
+        /// The anchor, its distance and the radius that decides, in words.
+        reason: String,
+    },
+    /// Its `StreamingAnchor`, its `StreamingBounds` or its position as a roamer cannot be used.
+    #[non_exhaustive]
+    StreamingMistake {
+        /// What is wrong, in words.
+        mistake: String,
+    },
     /// Neither it nor an owner is a member of a subscene.
     NotAMember,
     /// It goes with this section, as a member or through an owner, and with no other.

@@ -12,7 +12,7 @@ use super::{
     Cause,
     countdowns::Timers,
     remains,
-    subscenes::{not_loaded, unload_note},
+    subscenes::{bad_streaming, not_loaded, unload_note},
     systems::CleanUpStyle,
 };
 use crate::{label::component_path, trace::Recorder};
@@ -84,6 +84,9 @@ impl<'w> Examiner<'w> {
             report(Cause::GhostWaits);
         }
         not_loaded(self.world, entity)
+            .into_iter()
+            .for_each(&mut report);
+        bad_streaming(self.world, entity)
             .into_iter()
             .for_each(&mut report);
         if self.despawns_with_state {

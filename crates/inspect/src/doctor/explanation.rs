@@ -8,7 +8,7 @@ use super::{
     checkup::{general_faults, held_behaviors, pause_holders},
     examine::{Examiner, awaits_birth},
     history,
-    subscenes::stalled,
+    subscenes::{stalled, streamed},
     systems::CleanUpStyle,
 };
 use crate::{
@@ -110,6 +110,13 @@ impl Explanation {
             self.add(cause);
         }
         for (_, cause) in stalled(world).filter(|(subscene, _)| *subscene == Some(entity.id())) {
+            self.add(cause);
+        }
+        for cause in streamed(world, entity.id()) {
+            if matches!(cause, Cause::Streamed { section: 0, .. }) {
+                // Its advice, to switch the subscene on, is wrong for a cell.
+                self.findings.retain(|it| it.cause != Cause::LoadNotAsked);
+            }
             self.add(cause);
         }
         let was_born = events.iter().any(|e| *e.kind() == TraceEventKind::Birth);

@@ -96,6 +96,7 @@ impl Cause {
             LoadFailed { .. } | LoadStalled { .. } | LoadNotAsked | LoadForOtherRoles { .. } => {
                 Symptom::NotLoaded
             }
+            Streamed { .. } | StreamingMistake { .. } => Symptom::NotLoaded,
             NotAMember | InSection { .. } | Persistent => Symptom::LeftByUnload,
             BehaviorHeld { .. } => Symptom::BehaviorDidNotStart,
             PauseHeld { .. } => Symptom::StaysPaused,
@@ -130,6 +131,7 @@ impl Cause {
             | DirectDespawn { .. }
             | DespawnsWithState
             | LoadFailed { .. }
+            | StreamingMistake { .. }
             | TimerMissing { .. }
             | TimerTooLarge { .. } => FindingSeverity::Fault,
             Hidden
@@ -153,6 +155,7 @@ impl Cause {
             | TimerHidden { .. }
             | TimerInfinite { .. }
             | LoadNotAsked
+            | Streamed { .. }
             | LoadForOtherRoles { .. }
             | NotAMember
             | InSection { .. }

@@ -7,7 +7,7 @@ use bevy_lifespan_core::{
 };
 use bevy_lifespan_subscene::{
     InSubScene, LoadError, LoadSubScene, Persistent, SubScene, SubSceneState,
-    internal::{LastFailures, stalled_requests},
+    internal::{LastFailures, stalled_requests, streaming_mistake, streaming_reasons},
 };
 
 use super::Cause;
@@ -52,6 +52,19 @@ pub(super) fn not_loaded(world: &World, entity: EntityRef) -> Option<Cause> {
         }
         _ => None,
     }
+}
+
+/// Why each cell of `subscene` is on or off.
+pub(super) fn streamed(world: &World, subscene: Entity) -> impl Iterator<Item = Cause> {
+    streaming_reasons(world, subscene).map(|it| Cause::Streamed {
+        section: it.section,
+        anchor: it.anchor,
+        reason: it.text,
+    })
+}
+
+pub(super) fn bad_streaming(world: &World, entity: EntityRef) -> Option<Cause> {
+    streaming_mistake(world, entity).map(|mistake| Cause::StreamingMistake { mistake })
 }
 
 /// `None` in a game without subscenes.

@@ -111,6 +111,8 @@ pub enum TraceEventKind {
     SubSceneChanged {
         /// Its new state.
         state: Box<SubSceneState>,
+        /// For a cell that loads or unloads: the anchor, its distance and the radius that decides.
+        reason: Option<Box<String>>,
     },
     /// The entity, a subscene, is ready: its members are initialized.
     SubSceneReady,
@@ -251,14 +253,17 @@ impl TraceEvent {
                 write!(f, "was despawned directly")?;
                 location.map_or(Ok(()), |location| write!(f, " at {location}"))
             }
-            SubSceneChanged { state } => match &**state {
-                SubSceneState::Unloaded => write!(f, "is unloaded"),
-                SubSceneState::Loading { .. } => write!(f, "is loading"),
-                SubSceneState::Loaded => write!(f, "is loaded"),
-                SubSceneState::Unloading => write!(f, "is unloading"),
-                SubSceneState::Failed(error) => write!(f, "failed to load: {error}"),
-                other => write!(f, "is {other:?}"),
-            },
+            SubSceneChanged { state, reason } => {
+                match &**state {
+                    SubSceneState::Unloaded => write!(f, "is unloaded"),
+                    SubSceneState::Loading { .. } => write!(f, "is loading"),
+                    SubSceneState::Loaded => write!(f, "is loaded"),
+                    SubSceneState::Unloading => write!(f, "is unloading"),
+                    SubSceneState::Failed(error) => write!(f, "failed to load: {error}"),
+                    other => write!(f, "is {other:?}"),
+                }?;
+                (reason.iter()).try_for_each(|reason| write!(f, ": {reason}"))
+            }
             Entered => write!(f, "entered"),
             Left => write!(f, "left"),
             Lingered => write!(f, "stays as remains"),

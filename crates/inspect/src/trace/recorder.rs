@@ -8,7 +8,9 @@ use std::{
 use bevy_app::{App, Main};
 use bevy_ecs::{prelude::*, world::DeferredWorld};
 use bevy_lifespan_core::internal::{Listener, Slots};
-use bevy_lifespan_subscene::{SubSceneChanged, SubSceneReady};
+use bevy_lifespan_subscene::{
+    SubSceneChanged, SubSceneReady, SubSceneState, internal::streaming_reasons,
+};
 
 use super::{
     event::{TraceEvent, TraceEventKind},
@@ -45,7 +47,13 @@ fn begin_frame(world: &mut World) {
 
 fn observe_change(changed: On<SubSceneChanged>, world: DeferredWorld) {
     let state = changed.state.clone().into();
-    let kind = TraceEventKind::SubSceneChanged { state };
+    let is_switch = !matches!(
+        changed.state,
+        SubSceneState::Loaded | SubSceneState::Failed(_)
+    );
+    let reason = is_switch.then(|| streaming_reasons(&world, changed.entity).next());
+    let reason = (reason.flatten().filter(|it| it.section == 0)).map(|it| Box::new(it.text));
+    let kind = TraceEventKind::SubSceneChanged { state, reason };
     Recorder::record(world, |translator, world| {
         translator.record_load(world, changed.entity, kind)
     });

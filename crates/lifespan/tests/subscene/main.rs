@@ -18,5 +18,6 @@ mod random;
 mod remains;
 mod saves;
 mod sections;
+mod streaming;
 mod support;
 mod unloading;

@@ -11,8 +11,8 @@ use bevy_asset::{
     Asset, AssetApp, AssetLoadFailedEvent, AssetLoader, AssetPath, AssetServer, Handle,
     LoadContext, io::Reader,
 };
-use bevy_ecs::{message::MessageCursor, prelude::*, system::SystemState};
-use bevy_lifespan_core::internal::{Activity, RoundStep, Slots};
+use bevy_ecs::{message::MessageCursor, prelude::*};
+use bevy_lifespan_core::internal::{Activity, FlagWrites, RoundStep, Slots, flag_writes};
 use bevy_reflect::TypePath;
 use crossbeam_channel::{Receiver, Sender};
 
@@ -51,7 +51,7 @@ struct Watches(Handle<WatchedScene>);
 
 #[derive(Resource)]
 struct Watcher {
-    changed: SystemState<Query<'static, 'static, (Entity, &'static SubScene), Changed<SubScene>>>,
+    changed: FlagWrites,
     failures: MessageCursor<AssetLoadFailedEvent<WatchedScene>>,
     /// Gets the path of each attempt that comes as far as a loader's settings.
     sender: Sender<AssetPath<'static>>,
@@ -69,7 +69,7 @@ pub(crate) fn watch_for_changes(app: &mut App) {
     let world = app.world_mut();
     let (sender, attempts) = crossbeam_channel::unbounded();
     let watcher = Watcher {
-        changed: SystemState::new(world),
+        changed: flag_writes::<SubScene>(world),
         failures: MessageCursor::default(),
         sender,
         attempts,
@@ -88,14 +88,16 @@ pub(crate) fn watch_for_changes(app: &mut App) {
 
 impl Watcher {
     fn follow_subscenes(&mut self, world: &mut World) {
-        let Ok(changed) = self.changed.get(world) else {
-            return;
-        };
+        let mut changed = Vec::new();
+        (self.changed)(world, &mut changed);
+        let changed = changed
+            .into_iter()
+            .filter_map(|it| Some((it, world.get(it)?)));
         let path_of = |(entity, scene): (Entity, &SubScene)| match &scene.source.0 {
             Origin::Asset(path) if scene.reload_on_change => (entity, Some(path.clone())),
             _ => (entity, None),
         };
-        for (entity, path) in changed.iter().map(path_of).collect::<Vec<_>>() {
+        for (entity, path) in changed.map(path_of).collect::<Vec<_>>() {
             let handle = path.and_then(|path| self.watch(world, &path));
             match (world.get_entity_mut(entity), handle) {
                 (Ok(mut entity), Some(handle)) => _ = entity.insert(Watches(handle)),

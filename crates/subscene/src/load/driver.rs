@@ -4,7 +4,7 @@ use bevy_ecs::{prelude::*, system::SystemState};
 use bevy_lifespan_core::{
     DestroyEntity, WorldRole,
     internal::{
-        Activity, Driver, FlagWrites, RoundKind, RoundStep, ShuttingDown, Slots, flag_writes,
+        Activity, Driver, FlagWrites, RoundKind, RoundStep, ShuttingDown, Slots, flag_writes_on,
         idle_driver, including_hidden, install_driver, with_driver,
     },
 };
@@ -22,10 +22,13 @@ use crate::{
     subscene::{LoadSubScene, SubScene},
 };
 
-type Marked = (With<SubScene>, Changed<DestroyEntity>);
 type Switched = (
     With<SubScene>,
-    Or<(Changed<LoadSubScene>, Changed<SubSceneSections>)>,
+    Or<(
+        Changed<LoadSubScene>,
+        Changed<SubSceneSections>,
+        Changed<DestroyEntity>,
+    )>,
 );
 
 /// How many subscenes the audit may read in a frame, on average.
@@ -33,8 +36,7 @@ const AUDIT_ROWS: usize = 512;
 
 /// Notices what the game asks for. All else that the loader knows is in [`Records`].
 pub(crate) struct Loader {
-    writes: [FlagWrites; 2],
-    marked: SystemState<Query<'static, 'static, Entity, Marked>>,
+    writes: [FlagWrites; 3],
     audit: SystemState<Query<'static, 'static, Entity, Switched>>,
     audit_frame: u32,
     sets: SystemState<Sets<'static, 'static>>,
@@ -65,10 +67,10 @@ impl Loader {
         world.init_resource::<Records>();
         let loader = including_hidden(world, |world| Self {
             writes: [
-                flag_writes::<LoadSubScene>(world),
-                flag_writes::<SubSceneSections>(world),
+                flag_writes_on::<LoadSubScene, SubScene>(world),
+                flag_writes_on::<SubSceneSections, SubScene>(world),
+                flag_writes_on::<DestroyEntity, SubScene>(world),
             ],
-            marked: SystemState::new(world),
             audit: SystemState::new(world),
             audit_frame: 0,
             sets: SystemState::new(world),
@@ -83,6 +85,8 @@ impl Loader {
     /// Takes the next step for each subscene that has one.
     fn update(&mut self, world: &mut World, new_content: NewContent) {
         self.notice_requests(world, new_content);
+        #[cfg(feature = "bevy_transform")]
+        crate::streaming::update(world, new_content == NewContent::Accepted);
         // A swap makes the old level busy, which this same loop then reaches.
         for index in 0.. {
             let Some(&entity) = Records::of(world).busy.get_index(index) else {
@@ -103,9 +107,6 @@ impl Loader {
         for writes in &mut self.writes {
             writes(world, &mut noticed);
         }
-        // A set has a `LoadSubScene` too.
-        noticed.retain(|&entity| world.get::<SubScene>(entity).is_some());
-        noticed.extend(self.marked.get(world).iter().flatten());
         // A write through `MutUntyped::as_mut` leaves its table looking untouched.
         let Records { all, frame, .. } = Records::of(world);
         if frame.wrapping_sub(self.audit_frame) as usize > all.len() / AUDIT_ROWS

@@ -44,11 +44,14 @@ pub(super) fn enter_waiting_sections(world: &mut World) {
         is_untouched: true,
         is_spent: false,
     };
-    let busy: Vec<_> = Records::of(world).busy.iter().copied().collect();
+    // A turn is for one section that streams by distance, or with 0 for all the others.
+    let turns = &mut Vec::from_iter(Records::of(world).busy.iter().map(|&entity| (entity, 0)));
+    #[cfg(feature = "bevy_transform")]
+    crate::streaming::nearest_first(world, turns);
     let mut served = bevy_ecs::entity::EntityIndexSet::new();
-    for entity in busy {
+    for &(entity, turn) in &*turns {
         let had_turn = !budget.is_spent;
-        if let Err(error) = enter_sections(world, entity, &mut budget) {
+        if let Err(error) = enter_sections(world, entity, turn, &mut budget) {
             let error = error.in_file(status::source_name(world, entity));
             read::fail(world, entity, Fault::OfSections, error);
             unload::advance(world, entity);
@@ -66,7 +69,21 @@ pub(super) fn enter_waiting_sections(world: &mut World) {
     }
 }
 
-fn enter_sections(world: &mut World, entity: Entity, budget: &mut Budget) -> Result<(), LoadError> {
+fn turn_of(world: &World, subscene: Entity, section: u32) -> u32 {
+    #[cfg(feature = "bevy_transform")]
+    if crate::streaming::is_streamed_in(world, subscene, section) {
+        return section;
+    }
+    let _ = (world, subscene, section);
+    0
+}
+
+fn enter_sections(
+    world: &mut World,
+    entity: Entity,
+    turn: u32,
+    budget: &mut Budget,
+) -> Result<(), LoadError> {
     // Asked again for each section, since the hooks of one can change what is wanted.
     let can_enter = |world: &World| {
         let stage = Record::stage_of(world, entity);
@@ -76,7 +93,8 @@ fn enter_sections(world: &mut World, entity: Entity, budget: &mut Budget) -> Res
         if !can_enter(world) {
             return Ok(());
         }
-        if !status::is_section_wanted(world, entity, index) {
+        let has_turn = index == 0 || turn_of(world, entity, index) == turn;
+        if !has_turn || !status::is_section_wanted(world, entity, index) {
             continue;
         }
         let record = Record::get_mut(world, entity);
@@ -101,6 +119,8 @@ fn enter_sections(world: &mut World, entity: Entity, budget: &mut Budget) -> Res
             section,
             added,
         )?;
+        #[cfg(feature = "bevy_transform")]
+        crate::streaming::section_entered(world);
     }
     let has_section_zero = Record::get(world, entity)
         .is_some_and(|record| record.load.sections.get(&0).is_some_and(|it| it.loaded));
@@ -120,7 +140,13 @@ fn enter_section(
     new_resources: Vec<&'static str>,
 ) -> Result<(), LoadError> {
     let subscene = membership.subscene;
-    let place = Place { membership };
+    let place = Place {
+        membership,
+        #[cfg(feature = "bevy_transform")]
+        placer: crate::placement::placer(world, subscene),
+        #[cfg(not(feature = "bevy_transform"))]
+        placer: None,
+    };
     let mut anchors = Record::get_mut(world, subscene).load.anchors.clone();
     let mut entry = Entry {
         place,
@@ -181,6 +207,10 @@ fn adopt(world: &mut World, place: Place, members: &mut Vec<Entity>) {
         }
         if entity.is_spawned() && !entity.contains::<InSubScene>() {
             entity.insert(place.membership);
+            #[cfg(feature = "bevy_transform")]
+            if entity.is_spawned() {
+                crate::placement::place_inner_subscene(&mut entity, place.membership.subscene);
+            }
         }
         let is_topmost = entity.is_spawned() && !entity.contains::<ChildOf>();
         if is_topmost && place.is_under_level(entity.world()) {

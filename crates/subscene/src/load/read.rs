@@ -90,6 +90,8 @@ fn start(world: &mut World, entity: Entity, source: SceneSource, purpose: Purpos
         Purpose::Replace => (Vec::new(), Fault::OfReload),
     };
     let started = check_nesting(world, entity, &source).and_then(|()| {
+        #[cfg(feature = "bevy_transform")]
+        crate::placement::check(world, entity)?;
         let scene = world.get::<SubScene>(entity);
         let assets = HeldAssets::start(world, scene.map_or(&[], |scene| &scene.preload))?;
         Ok((assets, NamedSources::resolve(world, &source)?))

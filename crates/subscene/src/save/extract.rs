@@ -214,6 +214,8 @@ impl<'w> Extractor<'w> {
             TypeId::of::<SubScene>(),
             TypeId::of::<LoadSubScene>(),
             TypeId::of::<SubSceneSections>(),
+            #[cfg(feature = "bevy_transform")]
+            TypeId::of::<crate::streaming::StreamingBounds>(),
         ];
         let components = self.world.components();
         let is_wanted = |&id: &ComponentId| {

@@ -64,7 +64,13 @@ impl<S: Scene> Spawner for Bsn<S> {
         entry.place.complete(world, &mut draft);
         draft.insert(world, root);
         match (self.patch, world.get_entity_mut(root)) {
-            (Some(patch), Ok(mut root)) => patch.apply(&mut root).map_err(failed),
+            (Some(patch), Ok(mut root)) => {
+                patch.apply(&mut root).map_err(failed)?;
+                if let Some(placer) = entry.place.placer {
+                    (placer.inserted)(&mut root, entry.place.membership.subscene);
+                }
+                Ok(())
+            }
             _ => Ok(()),
         }
     }

@@ -1,0 +1,9 @@
+//! Cells that load by distance, roamers, and placed subscenes.
+
+mod anchors;
+mod doctor;
+mod placement;
+mod roaming;
+mod sections;
+mod support;
+mod together;
