@@ -18,6 +18,7 @@ use crossbeam_channel::{Receiver, Sender};
 
 use crate::{
     assets::AssetAccess,
+    lookup::entities_with,
     request,
     source::Origin,
     subscene::{LoadSubScene, SubScene, SubSceneState},
@@ -52,6 +53,8 @@ struct Watches(Handle<WatchedScene>);
 #[derive(Resource)]
 struct Watcher {
     changed: FlagWrites,
+    /// The subscenes that were spawned before `changed` began to look.
+    earlier: Vec<Entity>,
     failures: MessageCursor<AssetLoadFailedEvent<WatchedScene>>,
     /// Gets the path of each attempt that comes as far as a loader's settings.
     sender: Sender<AssetPath<'static>>,
@@ -70,6 +73,7 @@ pub(crate) fn watch_for_changes(app: &mut App) {
     let (sender, attempts) = crossbeam_channel::unbounded();
     let watcher = Watcher {
         changed: flag_writes::<SubScene>(world),
+        earlier: entities_with::<SubScene>(world).collect(),
         failures: MessageCursor::default(),
         sender,
         attempts,
@@ -88,7 +92,7 @@ pub(crate) fn watch_for_changes(app: &mut App) {
 
 impl Watcher {
     fn follow_subscenes(&mut self, world: &mut World) {
-        let mut changed = Vec::new();
+        let mut changed = core::mem::take(&mut self.earlier);
         (self.changed)(world, &mut changed);
         let changed = changed
             .into_iter()
