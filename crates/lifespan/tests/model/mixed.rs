@@ -12,6 +12,7 @@ mod pools;
 mod reached;
 mod requests;
 mod settled;
+mod streaming;
 
 pub use {
     game::{Options, play},

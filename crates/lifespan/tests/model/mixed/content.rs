@@ -4,8 +4,10 @@ use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use bevy_lifespan::prelude::*;
 use bevy_reflect::Reflect;
 
-/// The subscenes that stand beside the level.
-pub const CELLS: u8 = 2;
+use super::streaming::{at, bounds};
+
+/// The subscenes that stand beside the level. From the third on, they stream by distance.
+pub const CELLS: u8 = 5;
 pub const SECTIONS: u32 = 3;
 
 /// What the hooks of the game panic with.
@@ -90,12 +92,16 @@ pub fn area(inner: Option<&'static str>) -> SceneSource {
     })
 }
 
-pub fn cell(number: u8) -> impl Bundle {
-    let scene = match number {
-        0 => SubScene::new(SceneSource::named("house")).required(),
-        _ => SubScene::new(SceneSource::named("field")),
+pub fn spawn_cell(world: &mut World, number: u8) {
+    let [house, field] = ["house", "field"].map(|name| SubScene::new(SceneSource::named(name)));
+    let mut cell = world.spawn(Cell(number));
+    match number {
+        0 => cell.insert(house.required()),
+        1 => cell.insert(field),
+        2 => cell.insert((field, bounds())),
+        3 => cell.insert((house.required().at(at(10.0)), bounds())),
+        _ => cell.insert((field.load_at_start().at(at(20.0)), bounds().for_section(1))),
     };
-    (scene, Cell(number))
 }
 
 pub fn leave_behind(

@@ -15,10 +15,11 @@ use super::{
     reached::Reached,
     requests::{self, Faults, Requests},
     settled::unsettled,
+    streaming::{self, Overruled},
 };
 
 /// Enough for each section of every subscene to have a frame of its own, twice over.
-const FRAMES_TO_SETTLE: u32 = 40;
+const FRAMES_TO_SETTLE: u32 = 70;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -97,10 +98,14 @@ fn new_game(options: Options) -> Harness {
         .init_resource::<DespawnsDirectly>()
         .init_resource::<Saves>()
         .init_resource::<Waiting>()
+        .init_resource::<Overruled>()
         .register_type::<(Thing, Landmark, Cell, Leaves, Linger)>()
         .add_scene_source("house", content::area(Some("field")))
         .add_scene_source("field", content::area(None))
+        .add_systems(bevy_app::First, streaming::note_wishes)
+        .add_observer(|_: On<SubSceneFailed>, mut it: ResMut<Overruled>| it.0 = true)
         .add_systems(DestroySystemGroup, content::leave_behind);
+    (2..content::CELLS).for_each(|number| content::spawn_cell(game.world_mut(), number));
     requests::install(&mut game);
     lives::install(&mut game);
     pools::install(&mut game);
@@ -160,6 +165,7 @@ fn settle(game: &mut Harness, held: &mut Vec<Entity>) -> Result<u64, String> {
 fn shut_down(game: &mut Harness) -> Result<(), String> {
     game.world_mut().resource_mut::<Waiting>().0.clear();
     game.world_mut().shut_down();
+    game.world_mut().resource_mut::<Overruled>().0 = true;
     game.world_mut().resource_mut::<Lives>().wipes += 1;
     let shots = game.world().resource::<Shots>().present.keys().copied();
     let present = game.world().resource::<Lives>().present().chain(shots);

@@ -3,7 +3,10 @@
 use bevy_lifespan::PauseMode;
 use proptest::{option, prelude::*, sample::select};
 
-use super::content::{CELLS, Leaves, SECTIONS};
+use super::{
+    content::{CELLS, Leaves, SECTIONS},
+    streaming::SPOTS,
+};
 
 #[derive(Clone, Debug)]
 pub enum Operation {
@@ -44,6 +47,7 @@ pub enum Act {
     /// A pooled spawn, of a prefab or of a bundle.
     Fire(bool),
     ChangeShot(usize, ShotChange),
+    MoveAnchor(f32),
     PanicOnAdd,
     PanicOnDespawn(u8),
 }
@@ -73,6 +77,8 @@ pub enum Change {
     Clone,
     ConfirmRemoval,
     ReleaseRemains,
+    /// Makes it a roamer, and moves it there.
+    Roam(f32),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -151,6 +157,8 @@ fn act() -> impl Strategy<Value = Act> {
     prop_oneof![
         18 => (kind, home).prop_map(|(kind, home)| Act::Spawn(kind, home)),
         18 => (pick(), change).prop_map(|(thing, change)| Act::Change(thing, change)),
+        8 => (pick(), select(SPOTS)).prop_map(|(thing, x)| Act::Change(thing, Roam(x))),
+        8 => select(SPOTS).prop_map(Act::MoveAnchor),
         5 => (pick(), pick(), flag()).prop_map(|(a, b, as_child)| Act::Link(a, b, as_child)),
         4 => flag().prop_map(Act::Fire),
         8 => (pick(), shot_change).prop_map(|(shot, change)| Act::ChangeShot(shot, change)),

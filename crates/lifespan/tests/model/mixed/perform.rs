@@ -4,11 +4,12 @@ use bevy_ecs::{prelude::*, world::DeferredWorld};
 use bevy_lifespan::{Harness, SaveData, SaveError, SaveFormat, SaveRequest, prelude::*};
 
 use super::{
-    content::{Cell, DespawnsDirectly, Panics, Thing, cell},
+    content::{Cell, DespawnsDirectly, Panics, Thing, spawn_cell},
     lives::{Confirmed, Lives},
     operation::{Act, Change, Home, Kind, Place, Request},
     pools::{self, Shot},
     requests::{Faults, Requests},
+    streaming::{self, Overruled},
 };
 
 /// The last save of the whole game, and the last of a subscene.
@@ -64,7 +65,7 @@ pub fn perform(world: &mut World, act: Act) -> Option<()> {
         Act::Pause(None) => _ = world.resource_mut::<PauseGame>().release("menu"),
         Act::Load(place, request) => match (find(world, place), place) {
             (Some(subscene), _) => ask(world, subscene, request),
-            (None, Place::Cell(number)) => _ = world.spawn(cell(number)),
+            (None, Place::Cell(number)) => spawn_cell(world, number),
             (None, _) => {}
         },
         Act::Swap { source, required } => {
@@ -81,6 +82,7 @@ pub fn perform(world: &mut World, act: Act) -> Option<()> {
         Act::RestoreBadFile(place) => restore(world, place, SceneSource::text("("))?,
         Act::Fire(as_prefab) => pools::fire(world, as_prefab),
         Act::ChangeShot(pick, how) => pools::change(world, one_with::<Shot>(world, pick)?, how)?,
+        Act::MoveAnchor(x) => streaming::move_anchor(world, x),
         Act::PanicOnAdd => world.resource_mut::<Panics>().on_add = 1,
         Act::PanicOnDespawn(times) => world.resource_mut::<Panics>().on_despawn = times,
     }
@@ -127,6 +129,7 @@ fn change(world: &mut World, thing: Entity, change: Change) {
             entity.insert(Confirmed).confirm_removal();
         }
         Change::ReleaseRemains => _ = entity.release_remains(),
+        Change::Roam(x) => _ = entity.insert((Roaming, streaming::at(x))),
         Change::Clone | Change::ConfirmRemoval => {}
     }
 }
@@ -173,6 +176,9 @@ fn ask(world: &mut World, subscene: Entity, request: Request) {
         // These are the harness's to do.
         Request::Hold(_) | Request::Fail => {}
     }
+    if matches!(request, Request::Switch(false) | Request::Section(_, false)) {
+        world.resource_mut::<Overruled>().0 = true;
+    }
     if matches!(request, Request::Switch(true) | Request::Section(_, true)) {
         world.resource_mut::<Requests>().note_wish(subscene);
     }
@@ -184,6 +190,7 @@ fn restore(world: &mut World, place: Option<Place>, save: SceneSource) -> Option
         None => None,
     };
     world.resource_mut::<Requests>().note_restore(target);
+    world.resource_mut::<Overruled>().0 |= target.is_some();
     match target {
         Some(subscene) => world.restore_subscene(subscene, save),
         None => {

@@ -15,6 +15,8 @@ pub struct Reached {
     remains: u64,
     reuses: u64,
     round_limits: u64,
+    streamed_loads: u64,
+    cells_changed_by_roamers: u64,
 }
 
 impl Reached {
@@ -22,7 +24,8 @@ impl Reached {
         let of_loads = [self.loads, self.cancelled_loads, self.loads_that_panicked];
         let of_restores = [self.restores, self.failed_restores];
         let of_lives = [self.remains, self.reuses, self.round_limits];
-        ![&of_loads[..], &of_restores, &of_lives]
+        let of_streaming = [self.streamed_loads, self.cells_changed_by_roamers];
+        ![&of_loads[..], &of_restores, &of_lives, &of_streaming]
             .concat()
             .contains(&0)
     }
@@ -34,6 +37,19 @@ impl Reached {
             .add_observer(|_: On<Restored>, mut all: ResMut<Self>| all.restores += 1)
             .add_observer(|_: On<RestoreFailed>, mut all: ResMut<Self>| all.failed_restores += 1)
             .add_observer(|_: On<Add<Remains>>, mut all: ResMut<Self>| all.remains += 1)
+            .add_observer(
+                |ready: On<SubSceneReady>,
+                 cells: Query<&StreamingBounds>,
+                 mut all: ResMut<Self>| {
+                    all.streamed_loads +=
+                        u64::from(cells.get(ready.entity).is_ok_and(|it| it.section == 0));
+                },
+            )
+            .add_observer(
+                |new: On<Insert<InSubScene>>, roamers: Query<&Roaming>, mut all: ResMut<Self>| {
+                    all.cells_changed_by_roamers += u64::from(roamers.contains(new.entity));
+                },
+            )
             .add_observer(|failed: On<SubSceneFailed>, mut all: ResMut<Self>| {
                 all.cancelled_loads += u64::from(failed.error.kind == LoadErrorKind::Cancelled);
                 all.loads_that_panicked += u64::from(failed.error.cause.contains(PLANNED_PANIC));

@@ -10,6 +10,7 @@ use super::{
     lives::Lives,
     pools::{Shot, Shots},
     requests::Requests,
+    streaming,
 };
 
 /// What keeps the world from being settled.
@@ -18,6 +19,7 @@ pub fn unsettled(world: &mut World) -> Vec<String> {
     check_subscenes(world, &mut found);
     check_levels(world, &mut found);
     check_presence(world, &mut found);
+    streaming::check(world, &mut found);
     let holders = world.resource::<PauseGame>().holders();
     found.extend(holders.map(|(holder, _)| format!("{holder} holds the pause")));
     found

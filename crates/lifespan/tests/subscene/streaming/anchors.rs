@@ -218,7 +218,7 @@ fn a_cell_follows_new_bounds_and_a_new_placement() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 24, failure_persistence: None, ..default_config() })]
+    #![proptest_config(seeded(24))]
 
     /// The index against a search of all cells, while cells come, move and go.
     #[test]
@@ -248,12 +248,5 @@ proptest! {
             let near: Vec<_> = near.map(|(&index, _)| index).collect();
             prop_assert_eq!(game.put(player, point.x).step().loaded(), near);
         }
-    }
-}
-
-fn default_config() -> ProptestConfig {
-    ProptestConfig {
-        rng_seed: prop::test_runner::RngSeed::Fixed(1),
-        ..ProptestConfig::default()
     }
 }

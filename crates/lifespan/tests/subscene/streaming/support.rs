@@ -102,3 +102,13 @@ impl Streamed for Harness {
         self.world().get::<Transform>(entity).unwrap().translation
     }
 }
+
+/// So many cases, the same in each run.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        cases,
+        failure_persistence: None,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        ..Default::default()
+    }
+}
