@@ -36,6 +36,9 @@ pub mod coming_from {}
 #[doc = include_str!("../docs/subscenes.md")]
 pub mod subscenes {}
 
+#[doc = include_str!("../docs/open-worlds.md")]
+pub mod open_worlds {}
+
 #[doc = include_str!("../docs/saves.md")]
 pub mod saves {}
 
