@@ -86,7 +86,7 @@ pub mod internal {
         errors::{catch_and_report, report, report_panic},
         events::{GroupKind, RoundEvent},
         frame::{PassParam, add_gameplay_stage, systems_of},
-        initialize::Birth,
+        initialize::{Birth, HeldBack},
         order::{Moment, add_ordered_schedule},
         ownership::{
             is_client, is_ghost, move_to_tail, owned_by, owned_with_links, owners_of, walk_down,

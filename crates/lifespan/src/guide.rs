@@ -42,6 +42,9 @@ pub mod open_worlds {}
 #[doc = include_str!("../docs/saves.md")]
 pub mod saves {}
 
+#[doc = include_str!("../docs/models.md")]
+pub mod models {}
+
 #[doc = include_str!("../docs/files.md")]
 pub mod files {}
 

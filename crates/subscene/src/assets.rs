@@ -7,7 +7,10 @@ use bevy_asset::{
 };
 use bevy_ecs::prelude::*;
 
-use crate::error::{LoadError, LoadErrorKind};
+use crate::{
+    error::{LoadError, LoadErrorKind},
+    progress::Tally,
+};
 
 /// Present if asset paths may lead out of the asset folder. The server keeps that to itself.
 #[derive(Resource)]
@@ -72,19 +75,25 @@ pub(crate) fn preload(world: &World, paths: &[String]) -> Result<Vec<UntypedHand
     paths.iter().map(load).collect()
 }
 
-pub(crate) fn are_loaded(server: &AssetServer, all: &[UntypedHandle]) -> Result<bool, LoadError> {
-    let mut loaded = true;
+pub(crate) fn count_loaded(
+    server: &AssetServer,
+    all: &[UntypedHandle],
+) -> Result<Tally, LoadError> {
+    let mut done = 0;
     for handle in all {
         match server.get_recursive_dependency_load_state(handle) {
             Some(RecursiveDependencyLoadState::Failed(error)) => {
                 let cause = format!("an asset that it needs failed to load: {error}");
                 return Err(LoadError::new(LoadErrorKind::Asset, cause));
             }
-            Some(RecursiveDependencyLoadState::Loaded) | None => {}
-            Some(_) => loaded = false,
+            Some(RecursiveDependencyLoadState::Loaded) | None => done += 1,
+            Some(_) => {}
         }
     }
-    Ok(loaded)
+    Ok(Tally {
+        done,
+        all: all.len(),
+    })
 }
 
 /// Lets asset loads go on while a blocking load keeps the frame from doing so.

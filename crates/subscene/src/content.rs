@@ -36,6 +36,12 @@ pub(crate) trait Spawner: Send + Sync {
         Ok(true)
     }
 
+    /// The models of its entities, as far as they are known before those enter.
+    #[cfg(feature = "bevy_world_serialization")]
+    fn models(&self) -> Vec<crate::models::Model> {
+        Vec::new()
+    }
+
     fn spawn(self: Box<Self>, world: &mut World, entry: &mut Entry) -> Result<(), LoadError>;
 }
 

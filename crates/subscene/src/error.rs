@@ -40,7 +40,7 @@ pub enum LoadErrorKind {
     ContainsItself,
     /// The file would overwrite a resource that exists.
     LiveResource,
-    /// An asset to preload failed.
+    /// An asset to preload, a model, or the `WorldAsset` that is the source failed to load.
     Asset,
     /// The file is of another kind than was asked for, or from a later version of the format or
     /// the game.

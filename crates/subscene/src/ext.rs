@@ -132,6 +132,37 @@ pub trait SubSceneAppExt: Sealed {
         place: fn(&mut T, &bevy_transform::components::Transform),
     ) -> &mut Self;
 
+    /// Adds a rule that edits each node of every [`SceneSource::world_asset`], by its name or its
+    /// glTF extras. An error fails the load, and names the node.
+    ///
+    /// Rules run in the order in which they were added, on a task pool, each time a source is read.
+    /// What they add is part of the source: it enters with the node, costs a memory nothing, and
+    /// does not overwrite what was saved or remembered, as an observer would. A
+    /// [`SceneSection`](crate::SceneSection) also applies to the nodes below.
+    ///
+    /// ```
+    /// # use bevy_ecs::prelude::*;
+    /// # use bevy_lifespan::{Harness, prelude::*};
+    /// # use bevy_reflect::Reflect;
+    /// #[derive(Component, Reflect)]
+    /// #[require(InitializeEntity)]
+    /// #[reflect(Component)]
+    /// struct Door;
+    ///
+    /// # let mut app = Harness::default();
+    /// app.register_type::<Door>().add_node_rule(|node| {
+    ///     if node.name().starts_with("door") {
+    ///         node.insert(Door);
+    ///     }
+    ///     Ok(())
+    /// });
+    /// ```
+    #[cfg(feature = "bevy_world_serialization")]
+    fn add_node_rule(
+        &mut self,
+        rule: impl Fn(&mut crate::file::SceneNode) -> Result + Send + Sync + 'static,
+    ) -> &mut Self;
+
     /// Registers the resource `R`, and makes it part of what `save_game` saves.
     #[cfg(feature = "bevy_world_serialization")]
     fn save_resource<R>(&mut self) -> &mut Self
@@ -157,6 +188,16 @@ impl SubSceneAppExt for App {
             .get_resource_or_init::<NamedSources>()
             .0
             .insert(name.into(), source);
+        self
+    }
+
+    #[cfg(feature = "bevy_world_serialization")]
+    fn add_node_rule(
+        &mut self,
+        rule: impl Fn(&mut crate::file::SceneNode) -> Result + Send + Sync + 'static,
+    ) -> &mut Self {
+        let mut rules = (self.world_mut()).get_resource_or_init::<crate::file::NodeRules>();
+        rules.0.push(std::sync::Arc::new(rule));
         self
     }
 

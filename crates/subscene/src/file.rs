@@ -11,6 +11,7 @@ mod foreign;
 mod lenient;
 mod migration;
 mod names;
+mod node;
 mod outline;
 mod parse;
 mod queue;
@@ -27,7 +28,10 @@ mod validate;
 mod value;
 mod version;
 mod watch;
+mod world_asset;
+mod world_asset_watch;
 
+pub use node::SceneNode;
 pub(crate) use {
     common::common_types,
     compact::{Preamble, check_block},
@@ -36,6 +40,7 @@ pub(crate) use {
     document::{FileEntity, Value, find_parent_cycle},
     facts::{ComponentFacts, Form},
     migration::{Migration, panic_text},
+    node::NodeRules,
     outline::{check_nesting, ron_options},
     queue::SaveQueue,
     reader::Reader,
@@ -47,4 +52,5 @@ pub(crate) use {
     stored::{Codec, StoredForm},
     version::FORMAT_VERSION,
     watch::watch_for_changes,
+    world_asset::Nodes,
 };

@@ -15,9 +15,12 @@ mod level;
 mod load;
 mod lookup;
 mod membership;
+#[cfg(feature = "bevy_world_serialization")]
+mod models;
 #[cfg(feature = "bevy_transform")]
 mod placement;
 mod plugin;
+mod progress;
 mod record;
 mod remains;
 mod request;
@@ -40,6 +43,8 @@ pub use api::*;
 
 /// What `bevy_lifespan` re-exports.
 pub mod api {
+    #[cfg(feature = "bevy_world_serialization")]
+    pub use crate::file::SceneNode;
     #[cfg(feature = "bevy_world_serialization")]
     pub use crate::save::{
         BackgroundSaveExt, SaveAppExt, SaveData, SaveError, SaveExt, SaveFailed, SaveFinished,

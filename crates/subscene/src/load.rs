@@ -2,6 +2,8 @@
 
 mod driver;
 mod enter;
+#[cfg(feature = "bevy_world_serialization")]
+mod models;
 mod outbox;
 mod read;
 mod ready;

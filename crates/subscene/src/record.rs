@@ -13,6 +13,7 @@ use crate::{
     content::{Anchors, Content},
     fetch::{Fetch, HeldAssets},
     job::drop_in_background,
+    progress::Tally,
     sections::SectionStatus,
     source::SceneSource,
     stage::{Stage, Transition},
@@ -66,6 +67,19 @@ pub(crate) struct Load {
     pub awaited_members: Vec<Entity>,
     /// The subscenes among the members, which are ready first.
     pub awaited_inner: Vec<Entity>,
+    /// The assets that had to load before it entered.
+    pub assets: Tally,
+    /// In the order in which they entered.
+    pub model_waits: Vec<ModelWait>,
+}
+
+/// A section that is in the world, and waits for its models.
+#[derive(Default)]
+pub(crate) struct ModelWait {
+    pub section: u32,
+    pub tally: Tally,
+    /// The first that has not loaded. With none, it waits for an earlier section.
+    pub awaited: Option<String>,
 }
 
 /// The members that are on their way out.

@@ -21,7 +21,8 @@ use crate::{
 
 /// Where a subscene's content comes from. Cloning is cheap.
 ///
-/// In a file it is written `File("path")`, `Asset("path")`, `Text("…")` or `Named("name")`.
+/// In a file it is written `File("path")`, `Asset("path")`, `WorldAsset("path")`, `Text("…")` or
+/// `Named("name")`.
 #[derive(Reflect, Clone)]
 #[reflect(opaque, Clone, Debug, Serialize, Deserialize)]
 #[type_path = "bevy_lifespan"]
@@ -31,6 +32,7 @@ pub struct SceneSource(pub(crate) Origin);
 pub(crate) enum Origin {
     File(PathBuf),
     Asset(String),
+    WorldAsset(String),
     Text(Arc<str>),
     Bytes(Arc<[u8]>),
     Named(String),
@@ -66,6 +68,38 @@ impl SceneSource {
         Self(Origin::Asset(path.into()))
     }
 
+    /// The `WorldAsset` at this asset path, such as the glTF scene `"room.gltf#Scene0"`. It needs
+    /// Bevy's `AssetPlugin` and `WorldSerializationPlugin`.
+    ///
+    /// Its nodes become the members, and enter as those of a scene file do. Give them gameplay
+    /// components with [`add_node_rule`](crate::SubSceneAppExt::add_node_rule): only a node with an
+    /// initialize flag is initialized. A node is known by the names from the root down to it, so a
+    /// file that is exported again keeps its memory unless you rename a node or change its parent.
+    /// The asset is held while the subscene is loaded. Its resources are ignored.
+    ///
+    /// ```
+    /// # use bevy_ecs::prelude::*;
+    /// # use bevy_lifespan::prelude::*;
+    /// fn start(mut commands: Commands) {
+    ///     let hall = SceneSource::world_asset("hall.gltf#Scene0");
+    ///     commands.swap_level(SubScene::new(hall).required());
+    /// }
+    /// # bevy_ecs::system::assert_is_system(start);
+    /// ```
+    #[cfg(feature = "bevy_world_serialization")]
+    pub fn world_asset(path: impl Into<String>) -> Self {
+        Self(Origin::WorldAsset(path.into()))
+    }
+
+    /// The path of the `WorldAsset` that it is, or that it names.
+    #[cfg(feature = "bevy_world_serialization")]
+    pub(crate) fn world_asset_path(&self, world: &World) -> Option<String> {
+        match NamedSources::resolve(world, self).ok()?.0 {
+            Origin::WorldAsset(path) => Some(path),
+            _ => None,
+        }
+    }
+
     /// A `.scn.ron` document in memory.
     #[cfg(feature = "bevy_world_serialization")]
     pub fn text(text: impl Into<Arc<str>>) -> Self {
@@ -92,7 +126,9 @@ impl SceneSource {
                     || a.canonicalize()
                         .is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
             }
-            (Origin::Asset(a), Origin::Asset(b)) | (Origin::Named(a), Origin::Named(b)) => a == b,
+            (Origin::Asset(a), Origin::Asset(b))
+            | (Origin::WorldAsset(a), Origin::WorldAsset(b))
+            | (Origin::Named(a), Origin::Named(b)) => a == b,
             (Origin::Text(a), Origin::Text(b)) => a == b,
             (Origin::Bytes(a), Origin::Bytes(b)) => a == b,
             (Origin::Code(a), Origin::Code(b)) => Arc::ptr_eq(a, b),
@@ -105,7 +141,9 @@ impl fmt::Display for SceneSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
             Origin::File(path) => path.display().fmt(f),
-            Origin::Asset(name) | Origin::Named(name) => f.write_str(name),
+            Origin::Asset(name) | Origin::WorldAsset(name) | Origin::Named(name) => {
+                f.write_str(name)
+            }
             Origin::Text(_) => f.write_str("<text>"),
             Origin::Bytes(_) => f.write_str("<bytes>"),
             Origin::Code(_) => f.write_str("<code>"),
@@ -127,6 +165,7 @@ enum Stored {
     Text(String),
     Named(String),
     Bytes(Vec<u8>),
+    WorldAsset(String),
 }
 
 impl Serialize for SceneSource {
@@ -134,6 +173,7 @@ impl Serialize for SceneSource {
         let stored = match self.0.clone() {
             Origin::File(path) => Stored::File(path),
             Origin::Asset(path) => Stored::Asset(path),
+            Origin::WorldAsset(path) => Stored::WorldAsset(path),
             Origin::Text(text) => Stored::Text(text.to_string()),
             Origin::Bytes(bytes) => Stored::Bytes(bytes.to_vec()),
             Origin::Named(name) => Stored::Named(name),
@@ -153,6 +193,7 @@ impl<'de> Deserialize<'de> for SceneSource {
         Ok(Self(match Stored::deserialize(deserializer)? {
             Stored::File(path) => Origin::File(path),
             Stored::Asset(path) => Origin::Asset(path),
+            Stored::WorldAsset(path) => Origin::WorldAsset(path),
             Stored::Text(text) => Origin::Text(text.into()),
             Stored::Bytes(bytes) => Origin::Bytes(bytes.into()),
             Stored::Named(name) => Origin::Named(name),

@@ -44,6 +44,8 @@ pub struct SubScene {
     #[reflect(default)]
     pub(crate) wait_for_load: bool,
     #[reflect(default)]
+    pub(crate) wait_for_models: bool,
+    #[reflect(default)]
     pub(crate) roles: Vec<WorldRole>,
     #[reflect(default)]
     pub(crate) preload: Vec<String>,
@@ -66,6 +68,7 @@ impl SubScene {
             load_at_start: false,
             required: false,
             wait_for_load: false,
+            wait_for_models: false,
             roles: Vec::new(),
             preload: Vec::new(),
             sections_on_request: false,
@@ -99,6 +102,32 @@ impl SubScene {
     #[must_use]
     pub fn wait_for_load(mut self) -> Self {
         self.wait_for_load = true;
+        self
+    }
+
+    /// Initializes each section only once Bevy has spawned the models of its members: each
+    /// `WorldAssetRoot` and `DynamicWorldRoot`, and those inside them. Until then the subscene is
+    /// loading, so the ready event and the pause of [`Self::required`] wait too. A model that fails
+    /// to load fails the load.
+    ///
+    /// The models that a file names load before it enters. A member that gets its model from code,
+    /// a hook or a memory waits in the world, where gameplay can see it uninitialized unless the
+    /// subscene is required or the model is preloaded. A model that an initialize system adds is
+    /// not waited for.
+    ///
+    /// ```
+    /// # use bevy_ecs::prelude::*;
+    /// # use bevy_lifespan::prelude::*;
+    /// fn start(mut commands: Commands) {
+    ///     let town = SubScene::new(SceneSource::asset("town.scn.ron"));
+    ///     commands.swap_level(town.wait_for_models().required());
+    /// }
+    /// # bevy_ecs::system::assert_is_system(start);
+    /// ```
+    #[cfg(feature = "bevy_world_serialization")]
+    #[must_use]
+    pub fn wait_for_models(mut self) -> Self {
+        self.wait_for_models = true;
         self
     }
 
@@ -169,7 +198,8 @@ impl SubScene {
         self
     }
 
-    /// Reloads when the `AssetServer` sees its [`SceneSource::asset`] change.
+    /// Reloads when the `AssetServer` sees its [`SceneSource::asset`] change, or the nodes of its
+    /// [`SceneSource::world_asset`].
     #[cfg(feature = "bevy_world_serialization")]
     #[must_use]
     pub fn reload_on_change(mut self) -> Self {
@@ -249,10 +279,11 @@ pub enum SubSceneState {
     /// None of it is in the world.
     #[default]
     Unloaded,
-    /// It is being read, or its sections are entering.
+    /// It is being read, its sections are entering, or it waits for their models.
     #[non_exhaustive]
     Loading {
-        /// The share of its entities that have entered, from 0 to 1.
+        /// From 0 to 1, and never less than before in one load. It is the share of the entities that
+        /// have entered with their models. If assets must load first, those are the first half.
         progress: f32,
     },
     /// The sections that were wanted have entered. Streaming more does not change this.

@@ -1,8 +1,11 @@
-use bevy_ecs::{entity::EntityHashSet, prelude::*, schedule::ScheduleLabel, system::SystemState};
+use bevy_ecs::{
+    entity::EntityHashSet, lifecycle::RemovedComponentEntity, message::MessageCursor, prelude::*,
+    schedule::ScheduleLabel, system::SystemState,
+};
 
 use super::{
     arrivals::Arrivals,
-    barrier::can_initialize,
+    barrier::{HeldBack, can_initialize},
     flags::{InitializeEntity, InitializeSubSceneEntity},
     group::{InitializeSystemGroup, Initializing},
 };
@@ -39,6 +42,7 @@ pub(crate) struct Initializer {
     loaded: FlagScan<InitializeSubSceneEntity>,
     ignoring_pause: QueryState<Entity, (Flagged, With<IgnorePause>)>,
     shown: ShownEntities,
+    released: MessageCursor<RemovedComponentEntity>,
     flagged: Vec<EntityRow>,
     arrivals: Arrivals,
     flags: SystemState<Initializing<'static, 'static, Flags>>,
@@ -57,6 +61,7 @@ impl Initializer {
             loaded: FlagScan::skipping_hidden(world),
             ignoring_pause: hidden::including_hidden(world, QueryState::new),
             shown: ShownEntities::default(),
+            released: MessageCursor::default(),
             flagged: Vec::new(),
             arrivals: Arrivals::new(world),
             births: Pass::default(),
@@ -115,9 +120,14 @@ impl Initializer {
         self.loaded.rewind();
     }
 
+    fn any_released(&mut self, world: &World) -> bool {
+        let held_back = world.component_id::<HeldBack>();
+        held_back.is_some_and(|id| hidden::any_removed(world, id, &mut self.released))
+    }
+
     fn gather(&mut self, world: &mut World) {
-        // Showing an entity writes no flag, so the tables would look untouched.
-        let any_shown = self.shown.any_since_last_call(world);
+        // Showing or releasing an entity writes no flag, so the tables would look untouched.
+        let any_shown = self.shown.any_since_last_call(world) | self.any_released(world);
         if any_shown {
             self.rewind();
         }

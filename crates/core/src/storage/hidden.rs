@@ -3,8 +3,8 @@
 use core::panic::AssertUnwindSafe;
 
 use bevy_ecs::{
-    archetype::Archetype, entity_disabling::DefaultQueryFilters, lifecycle::RemovedComponentEntity,
-    message::MessageCursor, prelude::*,
+    archetype::Archetype, component::ComponentId, entity_disabling::DefaultQueryFilters,
+    lifecycle::RemovedComponentEntity, message::MessageCursor, prelude::*,
 };
 
 /// Runs `build` so that the query states that it makes see hidden entities.
@@ -44,11 +44,21 @@ impl ShownEntities {
             .resize_with(filters.disabling_ids().count(), Default::default);
         let mut any = false;
         for (id, cursor) in filters.disabling_ids().zip(&mut self.0) {
-            if let Some(removals) = world.removed_components().get(id) {
-                any |= !cursor.is_empty(removals) || cursor.missed_messages(removals) > 0;
-                cursor.clear(removals);
-            }
+            any |= any_removed(world, id, cursor);
         }
         any
     }
+}
+
+/// Whether any entity has lost the component since the last call with this cursor.
+pub(crate) fn any_removed(
+    world: &World,
+    component: ComponentId,
+    cursor: &mut MessageCursor<RemovedComponentEntity>,
+) -> bool {
+    (world.removed_components().get(component)).is_some_and(|removals| {
+        let any = !cursor.is_empty(removals) || cursor.missed_messages(removals) > 0;
+        cursor.clear(removals);
+        any
+    })
 }

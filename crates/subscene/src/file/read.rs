@@ -30,7 +30,7 @@ impl ReadContext {
             Origin::Asset(path) => self.asset(path).await?.into(),
             Origin::Text(text) => text.as_bytes().into(),
             Origin::Bytes(bytes) => bytes[..].into(),
-            Origin::Named(_) | Origin::Code(_) => {
+            Origin::WorldAsset(_) | Origin::Named(_) | Origin::Code(_) => {
                 let cause = "only a file, an asset, a text or bytes can hold a save";
                 return Err(LoadError::new(LoadErrorKind::WrongFormat, cause));
             }

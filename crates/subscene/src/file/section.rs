@@ -17,6 +17,7 @@ use super::{
 use crate::{
     content::{Anchors, Entry, Spawner},
     error::LoadError,
+    models::Model,
 };
 
 /// One section of a file, checked. The lists among its values have no members.
@@ -192,6 +193,11 @@ impl ListOrder {
 }
 
 impl Spawner for FileSection {
+    fn models(&self) -> Vec<Model> {
+        let values = self.entities.iter().flat_map(|entity| &entity.values);
+        values.filter_map(|it| Model::named_by(&*it.data)).collect()
+    }
+
     fn spawn(self: Box<Self>, world: &mut World, entry: &mut Entry) -> Result<(), LoadError> {
         let members = entry.reserve(world, self.entities.len());
         let place = entry.place;

@@ -16,6 +16,7 @@ use bevy_lifespan_core::internal::{Activity, FlagWrites, RoundStep, Slots, flag_
 use bevy_reflect::TypePath;
 use crossbeam_channel::{Receiver, Sender};
 
+use super::world_asset_watch::{NodeChanges, follow_nodes};
 use crate::{
     assets::AssetAccess,
     lookup::entities_with,
@@ -56,6 +57,7 @@ struct Watcher {
     /// The subscenes that were spawned before `changed` began to look.
     earlier: Vec<Entity>,
     failures: MessageCursor<AssetLoadFailedEvent<WatchedScene>>,
+    nodes: NodeChanges,
     /// Gets the path of each attempt that comes as far as a loader's settings.
     sender: Sender<AssetPath<'static>>,
     attempts: Receiver<AssetPath<'static>>,
@@ -75,6 +77,7 @@ pub(crate) fn watch_for_changes(app: &mut App) {
         changed: flag_writes::<SubScene>(world),
         earlier: entities_with::<SubScene>(world).collect(),
         failures: MessageCursor::default(),
+        nodes: NodeChanges::default(),
         sender,
         attempts,
         starting: HashSet::new(),
@@ -102,6 +105,7 @@ impl Watcher {
             _ => (entity, None),
         };
         for (entity, path) in changed.map(path_of).collect::<Vec<_>>() {
+            follow_nodes(world, entity);
             let handle = path.and_then(|path| self.watch(world, &path));
             match (world.get_entity_mut(entity), handle) {
                 (Ok(mut entity), Some(handle)) => _ = entity.insert(Watches(handle)),
@@ -124,6 +128,9 @@ impl Watcher {
     }
 
     fn reload_changed(&mut self, world: &mut World) {
+        for subscene in self.nodes.read(world) {
+            file_changed(world, subscene);
+        }
         let Some(failures) = world.get_resource() else {
             return;
         };

@@ -9,9 +9,9 @@ use bevy_lifespan_core::{
     },
 };
 
-#[cfg(feature = "bevy_world_serialization")]
-use super::restore;
 use super::{enter, outbox, read, ready, status, swap, unload};
+#[cfg(feature = "bevy_world_serialization")]
+use super::{models, restore};
 use crate::{
     membership::Memberships,
     record::{Record, Records},
@@ -232,6 +232,8 @@ pub(crate) fn enter_scene(world: &mut World) {
         for entity in overdue {
             unload::cut_short(world, entity);
         }
+        #[cfg(feature = "bevy_world_serialization")]
+        models::release_survivors(world);
         #[cfg(feature = "bevy_world_serialization")]
         if restore::clear_way(world) {
             // The subscenes that have just gone take their resources along first.

@@ -51,7 +51,11 @@ pub(super) fn enter_waiting_sections(world: &mut World) {
     let mut served = bevy_ecs::entity::EntityIndexSet::new();
     for &(entity, turn) in &*turns {
         let had_turn = !budget.is_spent;
-        if let Err(error) = enter_sections(world, entity, turn, &mut budget) {
+        let outcome = enter_sections(world, entity, turn, &mut budget);
+        // After a failure too, since the sections that did enter must still be held back.
+        #[cfg(feature = "bevy_world_serialization")]
+        let outcome = outcome.and(super::models::advance(world, entity));
+        if let Err(error) = outcome.map(|()| finish_if_entered(world, entity)) {
             let error = error.in_file(status::source_name(world, entity));
             read::fail(world, entity, Fault::OfSections, error);
             unload::advance(world, entity);
@@ -69,6 +73,11 @@ pub(super) fn enter_waiting_sections(world: &mut World) {
     }
 }
 
+fn can_enter(world: &World, entity: Entity) -> bool {
+    let stage = Record::stage_of(world, entity);
+    (*stage == Stage::Entering || stage.is_loaded()) && status::is_wanted(world, entity)
+}
+
 fn turn_of(world: &World, subscene: Entity, section: u32) -> u32 {
     #[cfg(feature = "bevy_transform")]
     if crate::streaming::is_streamed_in(world, subscene, section) {
@@ -84,13 +93,9 @@ fn enter_sections(
     turn: u32,
     budget: &mut Budget,
 ) -> Result<(), LoadError> {
-    // Asked again for each section, since the hooks of one can change what is wanted.
-    let can_enter = |world: &World| {
-        let stage = Record::stage_of(world, entity);
-        (*stage == Stage::Entering || stage.is_loaded()) && status::is_wanted(world, entity)
-    };
     for index in status::missing(world, entity).collect::<Vec<_>>() {
-        if !can_enter(world) {
+        // Asked again for each section, since the hooks of one can change what is wanted.
+        if !can_enter(world, entity) {
             return Ok(());
         }
         let has_turn = index == 0 || turn_of(world, entity, index) == turn;
@@ -122,14 +127,18 @@ fn enter_sections(
         #[cfg(feature = "bevy_transform")]
         crate::streaming::section_entered(world);
     }
-    let has_section_zero = Record::get(world, entity)
-        .is_some_and(|record| record.load.sections.get(&0).is_some_and(|it| it.loaded));
-    if has_section_zero && can_enter(world) && status::missing(world, entity).next().is_none() {
+    Ok(())
+}
+
+fn finish_if_entered(world: &mut World, entity: Entity) {
+    let is_in = Record::get(world, entity).is_some_and(|Record { load, .. }| {
+        load.sections.get(&0).is_some_and(|it| it.loaded) && load.model_waits.is_empty()
+    });
+    if is_in && can_enter(world, entity) && status::missing(world, entity).next().is_none() {
         Records::of(world).apply(entity, Transition::SectionsEntered);
         let content = &mut Record::get_mut(world, entity).load.content;
         content.take_if(|content| content.sections.is_empty());
     }
-    Ok(())
 }
 
 /// Puts a section into the world whole, or takes out again what had entered.
@@ -180,6 +189,8 @@ fn enter_section(
     record.resources.extend(added);
     status::set_section_loaded(world, subscene, membership.section, true);
     ready::await_members(world, subscene, members);
+    #[cfg(feature = "bevy_world_serialization")]
+    super::models::await_section(world, membership);
     Ok(())
 }
 

@@ -93,28 +93,24 @@ fn start(world: &mut World, entity: Entity, source: SceneSource, purpose: Purpos
         #[cfg(feature = "bevy_transform")]
         crate::placement::check(world, entity)?;
         let scene = world.get::<SubScene>(entity);
-        let assets = HeldAssets::start(world, scene.map_or(&[], |scene| &scene.preload))?;
+        let assets = HeldAssets::start(world, scene.map_or(&[], |scene| &scene.preload), &source)?;
         Ok((assets, NamedSources::resolve(world, &source)?))
     });
     let (assets, resolved) = match started {
         Ok(started) => started,
         Err(error) => return fail(world, entity, fault, error.in_file(source)),
     };
-    let read = read(world, resolved);
-    let job = Job::start(world, async move {
-        let mut content = read.await?;
-        (content.sections).retain(|index, _| skipped.binary_search(index).is_err());
-        content.resources.retain(|_| skipped.is_empty());
-        Ok(content)
+    let fetch = Fetch::start(world, source, purpose, assets, move |world| {
+        let read = read(world, resolved);
+        Job::start(world, async move {
+            let mut content = read.await?;
+            (content.sections).retain(|index, _| skipped.binary_search(index).is_err());
+            content.resources.retain(|_| skipped.is_empty());
+            Ok(content)
+        })
     });
     Records::of(world).note_progress(entity);
-    Record::get_mut(world, entity).load.fetch = Some(Fetch {
-        source,
-        purpose,
-        job,
-        content: None,
-        assets,
-    });
+    Record::get_mut(world, entity).load.fetch = Some(fetch);
 }
 
 /// Takes the content if it is there. From then on, the old level or the old members go.
@@ -148,7 +144,14 @@ fn checked_content(
             return Ok(None);
         }
     }
-    let content = fetch.finish(world)?;
+    let before = fetch.tally;
+    let content = fetch.finish(world, |world, section| {
+        (world.get::<SubScene>(entity)).is_some_and(|scene| scene.wait_for_models)
+            && status::is_section_wanted(world, entity, section)
+    })?;
+    if fetch.tally != before {
+        Records::of(world).note_progress(entity);
+    }
     if let Some(content) = content.as_ref().filter(|it| !it.resources.is_empty()) {
         let leaving = replaced_resources(world, entity);
         resources::check(world, entity, &content.resources, &leaving)?;
@@ -179,6 +182,7 @@ fn accept(world: &mut World, entity: Entity, fetch: Fetch, content: Content) {
     record.assets = fetch.assets;
     let load = &mut record.load;
     load.source = Some(fetch.source);
+    load.assets = fetch.tally;
     (load.sections).retain(|index, status| status.loaded || skipped.binary_search(index).is_ok());
     for (&index, section) in &content.sections {
         load.sections.entry(index).or_insert(SectionStatus {
@@ -236,6 +240,8 @@ fn read(
 ) -> impl Future<Output = Result<Content, LoadError>> + use<> {
     #[cfg(feature = "bevy_world_serialization")]
     let reader = crate::file::Reader::new(world);
+    #[cfg(feature = "bevy_world_serialization")]
+    let nodes = (source.world_asset_path(world)).map(|path| crate::file::Nodes::copy(world, path));
     #[cfg(not(feature = "bevy_world_serialization"))]
     let _ = world;
     async move {
@@ -243,7 +249,10 @@ fn read(
             return build();
         }
         #[cfg(feature = "bevy_world_serialization")]
-        return reader.scene(&source).await;
+        return match nodes {
+            Some(nodes) => nodes?.into_content(),
+            None => reader.scene(&source).await,
+        };
         #[cfg(not(feature = "bevy_world_serialization"))]
         Err(LoadError::needs_feature("bevy_world_serialization"))
     }

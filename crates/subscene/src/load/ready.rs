@@ -38,7 +38,7 @@ pub(super) fn await_members(world: &mut World, subscene: Entity, mut members: Ve
 }
 
 /// A hidden member may wait for ever, so it does not count. Nor does a flag that is enabled again.
-fn awaits_birth(world: &World, member: Entity) -> bool {
+pub(super) fn awaits_birth(world: &World, member: Entity) -> bool {
     world.get_entity(member).is_ok_and(|member| {
         member.get().map(InitializeSubSceneEntity::birth) == Some(Birth::Pending)
             && !is_hidden(world, member.archetype())

@@ -117,7 +117,8 @@ fn resume(world: &mut World, saved: &SavedSubScene) {
     let is_on = stage.is_on();
     // The restored members do not wait for these, so a failure is the server's to report.
     let scene = world.get::<SubScene>(entity).filter(|_| is_on);
-    let assets = scene.and_then(|scene| HeldAssets::start(world, &scene.preload).ok());
+    let assets =
+        scene.and_then(|scene| HeldAssets::start(world, &scene.preload, &scene.source).ok());
 
     Records::of(world).apply(entity, Transition::RestoreEnded(stage));
     let record = Record::get_mut(world, entity);
@@ -133,6 +134,7 @@ fn resume(world: &mut World, saved: &SavedSubScene) {
         record.load.anchors.clone_from(&memory.anchors);
         let members = Memberships::all_members(world, entity).collect();
         ready::await_members(world, entity, members);
+        super::models::resume(world, entity);
     }
     if saved.requests.reloads {
         crate::request::file_changed(world, entity);

@@ -26,12 +26,14 @@ pub struct Stall {
 }
 
 /// What holds a [`Stall`] up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum WaitsFor {
     /// Its source is still being read.
     Source,
     /// Its assets are still loading.
     Assets,
+    /// The model with this path is still loading.
+    Model(String),
     /// Older requests use the frame's budget up, or an earlier restore has not ended.
     Turn,
     /// Its members are in the world, and are not initialized.
@@ -45,6 +47,7 @@ impl fmt::Display for WaitsFor {
         match self {
             Self::Source => f.write_str("its source to be read"),
             Self::Assets => f.write_str("its assets to load"),
+            Self::Model(path) => write!(f, "the model `{path}` to load"),
             Self::Turn => f.write_str("earlier loads or restores"),
             Self::Initialization => f.write_str("its members to be initialized"),
             Self::Inner(inner) => write!(f, "the subscene {inner} inside it"),
@@ -86,8 +89,13 @@ pub fn stalled_requests(world: &World, min_frames: u32) -> Vec<Stall> {
 }
 
 fn waits_for(world: &World, entity: Entity, record: &Record) -> Option<WaitsFor> {
+    let before_entering = record.load.fetch.iter().map(|it| &it.awaited_model);
+    let in_world = record.load.model_waits.iter().map(|it| &it.awaited);
+    if let Some(model) = before_entering.chain(in_world).flatten().next() {
+        return Some(WaitsFor::Model(model.clone()));
+    }
     match &record.load.fetch {
-        Some(fetch) if fetch.content.is_some() => Some(WaitsFor::Assets),
+        Some(fetch) if fetch.is_read() => Some(WaitsFor::Assets),
         Some(_) => Some(WaitsFor::Source),
         None if status::missing(world, entity).next().is_some() => Some(WaitsFor::Turn),
         None if *record.stage() != Stage::Initializing => None,

@@ -8,6 +8,8 @@ use bevy_lifespan_core::{
 use super::outbox;
 use crate::{
     events::SubSceneChanged,
+    fetch::Fetch,
+    progress::{self, Tally},
     record::{Record, Records},
     sections::SubSceneSections,
     settings::SubSceneSettings,
@@ -63,19 +65,33 @@ pub(super) fn missing(world: &World, entity: Entity) -> impl Iterator<Item = u32
     wanted_sections(world, entity).filter_map(|(index, _, is_in)| (!is_in).then_some(index))
 }
 
-fn progress(world: &World, entity: Entity) -> f32 {
-    let (mut entered, mut all) = (0, 0);
-    for (_, entities, is_in) in wanted_sections(world, entity) {
-        all = entities.saturating_add(all);
-        entered = (entities * usize::from(is_in)).saturating_add(entered);
+fn progress(world: &World, entity: Entity, record: &Record) -> f32 {
+    let load = &record.load;
+    let (mut entered, mut all) = (0.0, 0.0);
+    for (index, entities, is_in) in wanted_sections(world, entity) {
+        let wait = load.model_waits.iter().find(|wait| wait.section == index);
+        // Spawning the models is one more step after loading them.
+        let share = wait.map_or(f32::from(is_in), |it| {
+            (it.tally + Tally::one(false)).share()
+        });
+        all += entities as f32;
+        entered += entities as f32 * share;
     }
-    entered as f32 / all.max(1) as f32
+    let assets = (load.fetch.as_ref()).map_or(load.assets, |fetch| fetch.tally);
+    let is_read = load.fetch.as_ref().is_none_or(Fetch::is_read);
+    let now = progress::combine(assets, is_read, entered / all.max(1.0));
+    // A load finds more to do as it goes: sections are requested, and models name others.
+    match record.published.state {
+        SubSceneState::Loading { progress: before } => now.max(before),
+        _ => now,
+    }
 }
 
 /// Notes that a section has entered or left.
 pub(super) fn set_section_loaded(world: &mut World, entity: Entity, section: u32, loaded: bool) {
-    let known = &mut Record::get_mut(world, entity).load.sections;
-    let Some(status) = known.get_mut(&section).filter(|it| it.loaded != loaded) else {
+    let load = &mut Record::get_mut(world, entity).load;
+    (load.model_waits).retain(|wait| loaded || wait.section != section);
+    let Some(status) = (load.sections.get_mut(&section)).filter(|it| it.loaded != loaded) else {
         return;
     };
     status.loaded = loaded;
@@ -102,7 +118,9 @@ pub(super) fn publish(world: &mut World, entity: Entity) {
     let Some(record) = Record::get(world, entity) else {
         return;
     };
-    let state = record.stage().public_state(|| progress(world, entity));
+    let state = record
+        .stage()
+        .public_state(|| progress(world, entity, record));
     let scene = world.get::<SubScene>(entity);
     let is_over = scene.is_none() && record.stage().is_at_rest();
     let pauses = record.stage().is_loading()
@@ -138,6 +156,7 @@ pub(super) fn is_busy(world: &World, entity: Entity) -> bool {
     Record::get(world, entity).is_some_and(|record| {
         !record.stage().is_at_rest()
             || record.load.fetch.is_some()
+            || !record.load.model_waits.is_empty()
             || !record.removal.sections.is_empty()
             || missing(world, entity).next().is_some()
     })

@@ -50,7 +50,7 @@ impl<S: Scene> Spawner for Bsn<S> {
         let Some(patch) = self.patch.as_mut().filter(|patch| patch.resolved.is_none()) else {
             return Ok(true);
         };
-        if !assets::are_loaded(server, &patch.dependencies)? {
+        if !assets::count_loaded(server, &patch.dependencies)?.is_complete() {
             return Ok(false);
         }
         patch.resolve(server, patches).map_err(failed)?;

@@ -1,0 +1,203 @@
+//! A `WorldAsset` as the source of a subscene.
+
+use bevy_asset::{AssetServer, Assets};
+use bevy_ecs::prelude::*;
+use bevy_lifespan::{Harness, LoadErrorKind, SceneSection, prelude::*};
+use bevy_world_serialization::WorldAsset;
+
+use super::support::*;
+use crate::support::*;
+
+const HALL: &str = "hall\nfloor in=hall mesh=stone\nbone in=hall\n\
+                    troll in=hall extras=30 target=bone\nclub in=troll";
+
+fn hall() -> SubScene {
+    SubScene::new(SceneSource::world_asset(scene_of("hall")))
+}
+
+/// A node whose extras are a number has that much health.
+fn with_rule(mut game: Harness) -> Harness {
+    game.add_node_rule(|node| {
+        if let Some(Extras(text)) = node.get() {
+            let most = text.parse()?;
+            node.insert(Health { now: most, most })
+                .insert(InitializeEntity::default());
+        }
+        Ok(())
+    });
+    game
+}
+
+fn mesh_of(game: &mut Harness, name: &str) -> Option<String> {
+    let node = game.named(name);
+    let Shows(mesh) = game.world().get(node)?;
+    Some(game.world().resource::<Assets<Mesh>>().get(mesh)?.0.clone())
+}
+
+fn health_of<'a>(game: &'a mut Harness, name: &str) -> &'a mut u32 {
+    let node = game.named(name);
+    let health = game.world_mut().get_mut::<Health>(node).unwrap();
+    &mut health.into_inner().now
+}
+
+#[test]
+fn nodes_enter_whole_as_members_and_the_asset_goes_after_them() {
+    let folder = Folder::with(&[("hall", HALL)]);
+    for game in [folder.game(), folder.background_game()] {
+        let mut game = with_rule(game);
+        type Whole = (With<Target>, With<ChildOf>, With<InSubScene>, With<Name>);
+        game.add_observer(|added: On<Add<Health>>, whole: Query<(), Whole>| {
+            assert!(whole.contains(added.entity));
+        });
+        let room = game.subscene("room", hall());
+        let before = game.step().population();
+        game.load(room).unwrap();
+        assert_eq!(game.log(), ["+troll", "ready room"]);
+        assert_eq!(game.population(), before + 5);
+        let [floor, bone, troll] = ["floor", "bone", "troll"].map(|name| game.named(name));
+        let root = game.named("hall");
+        assert_eq!(game.world().get(troll), Some(&Target(bone)));
+        assert_eq!(game.world().get(floor), Some(&InSubScene::new(room)));
+        let children = game.world().get::<Children>(root).unwrap();
+        assert_eq!(**children, [floor, bone, troll]);
+        assert_eq!(mesh_of(&mut game, "floor").unwrap(), "stone");
+
+        let scenes = |world: &World| world.resource::<Assets<WorldAsset>>().len();
+        assert_eq!(scenes(game.step_frames(10).world()), 1);
+        game.unload(room).until(|world| scenes(world) == 0);
+        assert_eq!(game.log(), ["-troll (scene unload)"]);
+        assert_eq!(game.population(), before);
+    }
+}
+
+#[test]
+fn a_section_takes_the_nodes_below_along_and_waits_for_the_budget() {
+    let folder = Folder::with(&[("hall", HALL)]);
+    let mut game = folder.game();
+    (game.world_mut().resource_mut::<SubSceneSettings>()).entities_per_frame = 3;
+    game.add_node_rule(|node| {
+        if node.name() == "troll" {
+            node.insert(SceneSection(1));
+        }
+        Ok(())
+    });
+    let room = game.subscene("room", hall().load_at_start());
+    assert!(game.step().find("bone").is_some());
+    assert_eq!((game.find("troll"), game.find("club")), (None, None));
+    let club = game.step().named("club");
+    let section = InSubScene::new(room).in_section(1);
+    assert_eq!(game.world().get(club), Some(&section));
+}
+
+#[test]
+fn a_scene_file_and_a_name_can_stand_for_one() {
+    let folder = Folder::with(&[("hall", HALL)]);
+    for source in [r#"WorldAsset("hall.model#Scene0")"#, r#"Named("hall")"#] {
+        let mut game = with_rule(folder.game());
+        game.add_scene_source("hall", hall().source().clone());
+        let inner =
+            format!(r#""Name": "room", "SubScene": (source: {source}, load_at_start: true)"#);
+        let house = game.subscene("house", SceneSource::text(scene_text(&[&inner])));
+        game.load(house).unwrap();
+        assert_eq!(game.log(), ["+troll", "ready room", "ready house"]);
+    }
+}
+
+#[test]
+fn a_restore_gives_the_nodes_back_once_with_their_meshes() {
+    let folder = Folder::with(&[("hall", HALL)]);
+    let mut game = with_rule(folder.game());
+    let room = game.subscene("room", hall().reload_on_change());
+    game.load(room).unwrap();
+    *health_of(&mut game, "troll") = 7;
+    let picture = game.picture();
+    for format in [SaveFormat::Text, SaveFormat::Compact] {
+        let request = SaveRequest::game().with_format(format);
+        let save = game.world().save_with(request).unwrap();
+        assert_eq!(save.report().pathless_handles, [""; 0]);
+        game = with_rule(folder.game());
+        game.world_mut().restore_game(save);
+        game.until(|world| world.resource::<Assets<WorldAsset>>().len() == 1);
+        // The server loads the file again for each part of it. That is no edit.
+        game.world().resource::<AssetServer>().reload("hall.model");
+        for _ in 0..50 {
+            game.step();
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+        assert_eq!((game.picture(), game.log()), (picture.clone(), vec![]));
+        assert_eq!(mesh_of(&mut game, "floor").unwrap(), "stone");
+    }
+    let room = game.named("room");
+    game.unload(room).load(room).unwrap();
+    assert_eq!(*health_of(&mut game, "troll"), 30);
+}
+
+#[test]
+fn a_file_reloads_when_it_is_created_and_when_its_nodes_change() {
+    let folder = Folder::with(&[]);
+    let mut game = with_rule(folder.game());
+    let edit = |game: &Harness, nodes: &str| {
+        folder.write("hall", nodes);
+        // What Bevy's file watcher calls.
+        game.world().resource::<AssetServer>().reload("hall.model");
+    };
+    let room = game.subscene("room", hall().reload_on_change());
+    game.load(room).unwrap_err();
+    edit(&game, HALL);
+    assert_eq!(game.until_loaded(room).log(), ["+troll", "ready room"]);
+
+    edit(&game, &HALL.replace("stone", "wood"));
+    game.until(|world| (world.resource::<Assets<Mesh>>().iter()).any(|it| it.1.0 == "wood"));
+    assert_eq!(game.step_frames(3).log(), [""; 0]);
+
+    edit(&game, &HALL.replace("troll", "ogre"));
+    let log = game.until_there("ogre").log();
+    assert_eq!(log, ["-troll (scene unload)", "+ogre", "ready room"]);
+}
+
+#[test]
+fn a_source_that_cannot_be_used_fails_with_its_name_and_the_cause() {
+    use LoadErrorKind::*;
+    let folder = Folder::with(&[
+        ("hall", HALL),
+        ("odd", "odd unreflected=1"),
+        ("typo", "imp extras=many"),
+        ("mirror", "glass model=mirror"),
+    ]);
+    folder.write("broken", [0xff]);
+    for (path, kind, cause) in [
+        ("gone.model#Scene0", Asset, "failed to load"),
+        ("broken.model#Scene0", Asset, "utf-8"),
+        ("hall.model#Scene9", Asset, "Scene0"),
+        ("hall.model#floor", Asset, "failed to load"),
+        ("hall.model", Asset, "Name a scene in it"),
+        (
+            "../hall.model#Scene0",
+            Unreadable,
+            "out of the asset folder",
+        ),
+        ("odd.model#Scene0", UnknownType, "register_type"),
+        ("typo.model#Scene0", Source, "the node `imp`: invalid digit"),
+        ("mirror.model#Scene0", ContainsItself, "contains itself"),
+    ] {
+        for game in [folder.game(), folder.background_game()] {
+            let mut game = with_rule(game);
+            let room = SubScene::new(SceneSource::world_asset(path)).required();
+            let room = game.subscene("room", room);
+            let before = game.step().population();
+            let error = game.load(room).unwrap_err();
+            assert_eq!((&*error.file, error.kind), (path, kind), "{error}");
+            assert!(error.cause.contains(cause), "{error}");
+            assert_eq!((game.population(), game.pause()), (before, None));
+        }
+    }
+}
+
+#[test]
+fn without_bevys_plugin_the_error_names_it() {
+    let mut game = game();
+    game.add_plugins(bevy_asset::AssetPlugin::default());
+    let room = game.subscene("room", hall());
+    let error = game.load(room).unwrap_err();
+    assert!(error.cause.contains("WorldSerializationPlugin"), "{error}");
+}
