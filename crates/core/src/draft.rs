@@ -21,6 +21,7 @@ use bevy_ecs::{
     relationship::RelationshipAccessor,
     world::WorldId,
 };
+use bevy_reflect::{Reflect, ReflectFromPtr, TypeRegistry};
 
 /// The components of one entity, before they enter the world. Hooks and observers then see all of
 /// them at once. A later value replaces an earlier one of its type.
@@ -141,6 +142,26 @@ impl EntityDraft {
         value.drop = None;
         // SAFETY: it holds a `C`, which it will not drop now.
         Some(unsafe { value.data.cast().read() })
+    }
+
+    /// Whether it has neither a value nor an effect.
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty() && self.effects.is_empty()
+    }
+
+    /// Keeps the values of the components for which `keep` holds.
+    pub fn retain(&mut self, mut keep: impl FnMut(ComponentId) -> bool) {
+        self.values.retain(|value| keep(value.id));
+    }
+
+    /// The values whose types are in `registry`.
+    pub fn reflected(&self, registry: &TypeRegistry) -> impl Iterator<Item = &dyn Reflect> {
+        self.values.iter().filter_map(|value| {
+            let from_ptr = (registry.get_type_data::<ReflectFromPtr>(value.ty?))
+                .filter(|from_ptr| Some(ReflectFromPtr::type_id(from_ptr)) == value.ty)?;
+            // SAFETY: it holds the type that `from_ptr` is for, borrowed for as long as the draft.
+            Some(unsafe { from_ptr.ptr_as_reflect(Ptr::new(value.data)) })
+        })
     }
 
     /// Whether the insert would add `C`, as a value or as a required component.

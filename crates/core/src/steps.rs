@@ -77,6 +77,9 @@ ordered_enum! {
         /// Gathers the marked entities and all that they own. Those that still wait for their birth
         /// are initialized first, which is the last chance to cancel a mark.
         Plan,
+        /// Slot: subscenes that remember note how their members differ from the source, before any
+        /// clean-up changes those.
+        RememberUnloaded,
         /// Runs `DestroySystemGroup` over the plan, then plays `DestroyCommands`. It repeats for what
         /// was linked to a dying owner meanwhile, as far as the rounds go.
         CleanUp,

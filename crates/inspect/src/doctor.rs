@@ -8,6 +8,7 @@ mod examine;
 mod explanation;
 mod finding;
 mod history;
+mod memory;
 mod plugin;
 mod pools;
 mod remains;

@@ -45,6 +45,10 @@ pub mod saves {}
 #[doc = include_str!("../docs/models.md")]
 pub mod models {}
 
+#[cfg(feature = "bevy_world_serialization")]
+#[doc = include_str!("../docs/memory.md")]
+pub mod memory {}
+
 #[doc = include_str!("../docs/files.md")]
 pub mod files {}
 

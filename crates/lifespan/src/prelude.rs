@@ -26,7 +26,8 @@ pub use crate::{
 };
 #[cfg(feature = "bevy_world_serialization")]
 pub use crate::{
-    BackgroundSaveExt, SaveAppExt, SaveExt, SaveFailed, SaveFinished, SaveFormat, SaveRequest,
+    BackgroundSaveExt, ChangesDropped, SaveAppExt, SaveExt, SaveFailed, SaveFinished, SaveFormat,
+    SaveRequest, StableName, StableRef, StableRefs, SubSceneMemories,
 };
 #[cfg(feature = "bevy_state")]
 pub use crate::{DestroyOnEnter, DestroyOnExit, LoadInState};

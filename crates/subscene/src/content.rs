@@ -51,9 +51,54 @@ pub(crate) struct Entry<'a> {
     /// Filled by section 0, and read by the others.
     pub anchors: &'a mut Anchors,
     pub spawned: Vec<Entity>,
+    pub intake: &'a mut dyn Intake,
+}
+
+/// Takes the members of a section from its source into the world.
+pub(crate) trait Intake {
+    /// Empties `draft`. The member may wait for [`Self::flush`].
+    fn add(&mut self, world: &mut World, key: u64, entity: Entity, draft: &mut EntityDraft);
+
+    fn flush(&mut self, _world: &mut World) {}
+
+    /// Runs once `members`, with all that they have brought along, are in. Returns those that are
+    /// to be taken out again.
+    fn finish(&mut self, _world: &mut World, _members: &[Entity]) -> Vec<Entity> {
+        Vec::new()
+    }
+
+    /// The entities that it has spawned itself.
+    fn joiners(&self) -> &[Entity] {
+        &[]
+    }
+
+    /// Runs if the section has entered. Returns what was remembered of members that it lacks.
+    fn commit(self: Box<Self>, _world: &mut World) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// Lets each member in at once, as its source describes it.
+impl Intake for Place {
+    fn add(&mut self, world: &mut World, _: u64, entity: Entity, draft: &mut EntityDraft) {
+        self.complete(world, draft);
+        draft.insert(world, entity);
+    }
 }
 
 impl Entry<'_> {
+    /// Hands over all components of a reserved entity, after those of its owners. `key` names the
+    /// member in its section, and should stay the same when the source is edited.
+    pub fn add(&mut self, world: &mut World, key: u64, entity: Entity, draft: &mut EntityDraft) {
+        self.intake.add(world, key, entity, draft);
+    }
+
+    /// Call it after the last [`Self::add`]. Afterwards the members are in the world, apart from
+    /// those that the subscene remembers as gone.
+    pub fn flush(&mut self, world: &mut World) {
+        self.intake.flush(world);
+    }
+
     /// Spawns the members without their components, so that they can name one another.
     pub fn reserve(&mut self, world: &mut World, entities: usize) -> Vec<Entity> {
         (world.resource_mut::<Memberships>()).expect(self.place.membership, entities);

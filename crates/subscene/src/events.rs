@@ -35,6 +35,20 @@ pub struct SubSceneChanged {
     pub state: SubSceneState,
 }
 
+/// A section has entered, and some of what its subscene remembered fits no member of the source as
+/// it is now. Those changes are gone. All others have been applied.
+#[cfg(feature = "bevy_world_serialization")]
+#[derive(EntityEvent, Clone, Debug)]
+#[non_exhaustive]
+pub struct ChangesDropped {
+    /// The subscene.
+    pub entity: Entity,
+    /// The section.
+    pub section: u32,
+    /// The members that the changes were for, by name, or else by their key in the earlier source.
+    pub members: Vec<String>,
+}
+
 /// A save is back in the world. Its entities are not initialized again, so this is the moment to
 /// rebuild what was not saved.
 #[derive(Event, Clone, Debug)]

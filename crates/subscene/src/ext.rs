@@ -41,6 +41,12 @@ pub trait SubSceneExt: Sealed {
     /// `SubSceneReady` or `SubSceneFailed`.
     fn reload_subscene(&mut self, subscene: Entity);
 
+    /// Clears what `subscene` and the subscenes inside it remember, so that the next load is like
+    /// the first. What is loaded stays as it is, and is forgotten when it unloads. So to reset a
+    /// subscene at once, call this and then [`Self::reload_subscene`].
+    #[cfg(feature = "bevy_world_serialization")]
+    fn forget_subscene(&mut self, subscene: Entity);
+
     /// Replaces the game with one that `save_game` saved. It ends in `Restored` or `RestoreFailed`.
     ///
     /// All that `save_game` would save now is destroyed, with scene unload as the reason.
@@ -72,6 +78,12 @@ impl SubSceneExt for World {
     }
 
     #[cfg(feature = "bevy_world_serialization")]
+    fn forget_subscene(&mut self, subscene: Entity) {
+        assert_set_up(self);
+        crate::remember::forget(self, subscene);
+    }
+
+    #[cfg(feature = "bevy_world_serialization")]
     fn restore_game(&mut self, save: impl Into<SceneSource>) {
         assert_set_up(self);
         load::request_restore(self, None, save.into());
@@ -92,6 +104,11 @@ impl SubSceneExt for Commands<'_, '_> {
 
     fn reload_subscene(&mut self, subscene: Entity) {
         self.queue(move |world: &mut World| world.reload_subscene(subscene));
+    }
+
+    #[cfg(feature = "bevy_world_serialization")]
+    fn forget_subscene(&mut self, subscene: Entity) {
+        self.queue(move |world: &mut World| world.forget_subscene(subscene));
     }
 
     #[cfg(feature = "bevy_world_serialization")]

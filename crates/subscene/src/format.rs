@@ -100,6 +100,8 @@ pub(crate) fn is_in_format_1(ty: core::any::TypeId) -> bool {
         TypeId::of::<crate::streaming::StreamingAnchor>(),
         #[cfg(feature = "bevy_transform")]
         TypeId::of::<crate::streaming::Roaming>(),
+        TypeId::of::<crate::stable_id::StableId>(),
+        TypeId::of::<crate::stable_ref::StableName>(),
         TypeId::of::<Linger>(),
         TypeId::of::<Pooled>(),
     ]
@@ -165,6 +167,14 @@ pub fn register_file_types(registry: &mut TypeRegistry) {
     register!(InSubScene, SceneSection, NotSaved);
     register!(Level, InLevel, Persistent);
     register!(SaveHeader, SubSceneMemory, SubSceneRequests, ModelNode);
+    #[cfg(feature = "bevy_world_serialization")]
+    {
+        use crate::{
+            stable_id::StableId,
+            stable_ref::{StableName, StableRef},
+        };
+        register!(StableId, StableName, StableRef);
+    }
     // Bevy gives ranges no written form, and a camera's viewport has one.
     macro_rules! register_ranges {
         ($($number:ty),*) => { $(

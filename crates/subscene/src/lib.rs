@@ -3,6 +3,7 @@
 #[cfg(feature = "bevy_asset")]
 mod assets;
 mod content;
+mod draft_order;
 mod error;
 mod events;
 mod ext;
@@ -16,13 +17,19 @@ mod load;
 mod lookup;
 mod membership;
 #[cfg(feature = "bevy_world_serialization")]
+mod memory;
+#[cfg(feature = "bevy_world_serialization")]
 mod models;
+#[cfg(not(feature = "bevy_world_serialization"))]
+mod no_saves;
 #[cfg(feature = "bevy_transform")]
 mod placement;
 mod plugin;
 mod progress;
 mod record;
 mod remains;
+#[cfg(feature = "bevy_world_serialization")]
+mod remember;
 mod request;
 #[cfg(feature = "bevy_world_serialization")]
 mod save;
@@ -33,6 +40,10 @@ mod settings;
 #[cfg(feature = "bevy_world_serialization")]
 mod snapshot;
 mod source;
+#[cfg(feature = "bevy_world_serialization")]
+mod stable_id;
+#[cfg(feature = "bevy_world_serialization")]
+mod stable_ref;
 mod stage;
 #[cfg(feature = "bevy_transform")]
 mod streaming;
@@ -66,6 +77,12 @@ pub mod api {
         source::{SceneBuilder, SceneEntities, SceneEntity, SceneSource},
         subscene::{LoadSubScene, SubScene, SubSceneLoaded, SubSceneState},
     };
+    #[cfg(feature = "bevy_world_serialization")]
+    pub use crate::{
+        events::ChangesDropped,
+        memory::SubSceneMemories,
+        stable_ref::{StableName, StableRef, StableRefs},
+    };
 }
 
 /// What the other `bevy_lifespan` crates build on. It changes with them, and is not for games.
@@ -79,12 +96,10 @@ pub mod internal {
     pub use crate::streaming::{streaming_mistake, streaming_reasons};
     pub use crate::streaming_reason::*;
 
-    /// Without saves, none has held anything.
     #[cfg(not(feature = "bevy_world_serialization"))]
-    pub fn saved_avian_without_adapter(_: &bevy_ecs::world::World) -> bool {
-        false
-    }
-
+    pub use crate::no_saves::*;
+    #[cfg(feature = "bevy_world_serialization")]
+    pub use crate::remember::{dropped_changes, shared_stable_name, unresolved_references};
     pub use crate::{
         error::LastFailures,
         format::register_file_types,

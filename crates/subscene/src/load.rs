@@ -2,6 +2,8 @@
 
 mod driver;
 mod enter;
+#[cfg_attr(not(feature = "bevy_world_serialization"), path = "load/no_memory.rs")]
+mod memory;
 #[cfg(feature = "bevy_world_serialization")]
 mod models;
 mod outbox;

@@ -187,4 +187,6 @@ fn join(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
             len_after_tidying,
         };
     }
+    #[cfg(feature = "bevy_world_serialization")]
+    crate::stable_id::name_joiner(&mut world, of.subscene, entity);
 }

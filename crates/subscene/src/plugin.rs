@@ -44,7 +44,10 @@ impl Plugin for SubScenePlugin {
             (enter_scene, set::sum_up).chain().in_set(SubSceneSystems),
         );
         #[cfg(feature = "bevy_world_serialization")]
-        crate::save::install(app);
+        {
+            crate::save::install(app);
+            crate::remember::install(app);
+        }
     }
 
     /// Only now is it certain whether the app has an `AssetServer`.

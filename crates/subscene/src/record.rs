@@ -50,6 +50,36 @@ pub(crate) struct Record {
     pub published: Published,
     /// The frame in which it last got further.
     pub progress_frame: u32,
+    #[cfg(feature = "bevy_world_serialization")]
+    pub memory: Option<Remembering>,
+}
+
+/// The memory that a subscene's members go into.
+#[cfg(feature = "bevy_world_serialization")]
+pub(crate) struct Remembering {
+    pub id: crate::memory::MemoryId,
+    /// Whether a destroy step ends the subscene, and so has captured what that owns.
+    pub is_dying: bool,
+    /// Whether the subscene is itself in the memory of another.
+    pub may_return: bool,
+    /// For each section that unloads, the last tick before its clean-up began. What that spawns is
+    /// not remembered, or there would be more of it after each unload.
+    pub captured: BTreeMap<u32, Tick>,
+    /// The members whose changes were dropped, since the source no longer has them.
+    pub dropped: Vec<String>,
+}
+
+#[cfg(feature = "bevy_world_serialization")]
+impl Remembering {
+    pub fn new(id: crate::memory::MemoryId) -> Self {
+        Self {
+            id,
+            is_dying: false,
+            may_return: false,
+            captured: BTreeMap::new(),
+            dropped: Vec::new(),
+        }
+    }
 }
 
 /// What belongs to one load. It is dropped when the subscene begins to empty.
@@ -113,9 +143,13 @@ pub(crate) struct HalfEntered {
 impl HalfEntered {
     /// Whether the section, or one of its hooks and observers, has spawned `entity`.
     pub fn contains(&self, world: &World, entity: Entity) -> bool {
-        let spawned = world.entities().entity_get_spawn_or_despawn_tick(entity);
-        spawned.is_some_and(|tick| tick.is_newer_than(self.began_after, world.read_change_tick()))
+        is_spawned_after(world, entity, self.began_after)
     }
+}
+
+pub(crate) fn is_spawned_after(world: &World, entity: Entity, tick: Tick) -> bool {
+    let spawned = world.entities().entity_get_spawn_or_despawn_tick(entity);
+    spawned.is_some_and(|spawned| spawned.is_newer_than(tick, world.read_change_tick()))
 }
 
 impl Records {

@@ -4,12 +4,14 @@ mod background;
 #[cfg(feature = "bevy_camera")]
 mod bevy_types;
 mod check;
+mod columns;
 mod compact;
 mod data;
 mod encode;
 mod error;
 mod ext;
 mod extract;
+mod memories;
 mod models;
 mod policy;
 mod report;
@@ -33,4 +35,9 @@ pub use {
     request::{SaveFormat, SaveRequest},
     rules::SaveAppExt,
 };
-pub(crate) use {ext::install, models::watch_for_models, policy::SavedResources};
+pub(crate) use {
+    columns::{Column, Columns},
+    ext::install,
+    models::{Models, watch_for_models},
+    policy::SavedResources,
+};

@@ -58,6 +58,8 @@ pub struct SubScene {
     pub(crate) overwrite_resources: bool,
     #[reflect(default)]
     pub(crate) reload_on_change: bool,
+    #[reflect(default)]
+    pub(crate) remember: bool,
 }
 
 impl SubScene {
@@ -76,6 +78,7 @@ impl SubScene {
             at: None,
             overwrite_resources: false,
             reload_on_change: false,
+            remember: false,
         }
     }
 
@@ -191,6 +194,38 @@ impl SubScene {
         self.at.unwrap_or_default()
     }
 
+    /// Keeps what has changed when the subscene or a section unloads, and puts it back at the next
+    /// load: the components that a save would hold, the members that died or left, and those that
+    /// joined. Saves hold that memory too.
+    ///
+    /// Only differences from the source are kept, so all else comes from the source as it is then.
+    /// Members that come back are seen by `Entering`, and are not initialized again. The memory is
+    /// taken just before the unload's clean-up.
+    ///
+    /// ```
+    /// # use bevy_ecs::prelude::*;
+    /// # use bevy_lifespan::{Harness, prelude::*};
+    /// # let mut game = Harness::default();
+    /// # game.insert_resource(SubSceneSettings::default().with_blocking_loads());
+    /// let camp = SceneSource::code(|scene| {
+    ///     scene.spawn((StableName::new("chief"), Lifecycle::default()));
+    ///     Ok(())
+    /// });
+    /// let camp = game.world_mut().spawn(SubScene::new(camp).remember().load_at_start()).id();
+    /// let chief = StableRef::named("chief");
+    /// let entity = chief.resolve(game.step().world()).unwrap();
+    /// game.world_mut().get_mut::<DestroyEntity>(entity).unwrap().enable();
+    ///
+    /// game.world_mut().reload_subscene(camp);
+    /// assert_eq!(chief.resolve(game.step().world()), None);
+    /// ```
+    #[cfg(feature = "bevy_world_serialization")]
+    #[must_use]
+    pub fn remember(mut self) -> Self {
+        self.remember = true;
+        self
+    }
+
     /// Lets the file's resources replace live ones. Otherwise such a load fails.
     #[must_use]
     pub fn overwrite_resources(mut self) -> Self {
@@ -205,6 +240,18 @@ impl SubScene {
     pub fn reload_on_change(mut self) -> Self {
         self.reload_on_change = true;
         self
+    }
+
+    /// The fields that format 1 lacks, each with whether it is in use. A save leaves out the others.
+    #[cfg(feature = "bevy_world_serialization")]
+    pub(crate) fn fields_of_format_2(&self) -> impl Iterator<Item = (&'static str, bool)> {
+        [
+            #[cfg(feature = "bevy_transform")]
+            ("at", self.at.is_some()),
+            ("remember", self.remember),
+            ("wait_for_models", self.wait_for_models),
+        ]
+        .into_iter()
     }
 
     /// Whether it loads in a world with this role.

@@ -94,6 +94,7 @@ impl Destroyer {
                     }
                     worked |= !self.plan.entries().is_empty();
                 }
+                DeathStep::RememberUnloaded => self.remember_unloaded(world, open),
                 DeathStep::CleanUp => {
                     if self.run_group(world) == UserCode::Ran {
                         worked = true;
@@ -167,6 +168,7 @@ impl Destroyer {
             destroy: true,
         };
         self.make_plan(world, open);
+        self.remember_unloaded(world, open);
         (self.plan).take_waiting(CleanupStatus::NeverInitialized, |_| {});
         self.announce_removal(world);
         removal::remove(world, &self.plan);
@@ -174,6 +176,14 @@ impl Destroyer {
         Copies::leave_all(world);
         if Copies::are_waiting(world) {
             self.run_group(world);
+        }
+    }
+
+    fn remember_unloaded(&mut self, world: &mut World, open: OpenGroups) {
+        let dying = self.plan.entries();
+        if !dying.is_empty() {
+            let mut user_code = Slots::run_death(world, DeathStep::RememberUnloaded, dying);
+            self.revise_after(world, open, &mut user_code);
         }
     }
 

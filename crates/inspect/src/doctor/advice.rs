@@ -37,6 +37,8 @@ impl fmt::Display for Symptom {
             Self::WrongAfterRestore => "A restored game differs from the saved one",
             Self::MessageLost => "A message did not arrive",
             Self::NoReuse => "A pool does not reuse",
+            Self::UnresolvedReference => "A reference does not resolve",
+            Self::NotRemembered => "A change was not remembered",
         })
     }
 }
@@ -227,6 +229,18 @@ impl fmt::Display for Cause {
                 write!(f, "Its section {section} streams by distance, and {reason}.")
             }
             Self::StreamingMistake { mistake } => f.write_str(mistake),
+            Self::ReferenceUnresolved { reference } => write!(f, "The reference {reference}."),
+            Self::StableNameShared { name } => write!(
+                f,
+                "More than one entity has the `StableName` {name:?}, so a reference finds none of \
+                 them. A file that is loaded more than once must not hold one.",
+            ),
+            Self::ChangesDropped { members } => write!(
+                f,
+                "Its source has been edited and no longer has {}, so what it remembered of them \
+                 is gone. Give members a `Name` that stays the same across edits.",
+                crate::label::list(members)
+            ),
             Self::NotAMember => f.write_str(
                 "It is a member of no subscene, so no unload takes it. Give it `InSubScene` or \
                  `InLevel`, or an owner that is a member.",

@@ -133,6 +133,24 @@ pub enum Cause {
         /// What is wrong, in words.
         mistake: String,
     },
+    /// A `StableRef` in one of its components finds no entity.
+    #[non_exhaustive]
+    ReferenceUnresolved {
+        /// The reference, its component and the reason, in words.
+        reference: String,
+    },
+    /// Another entity has its `StableName` too, so a reference finds neither.
+    #[non_exhaustive]
+    StableNameShared {
+        /// The name.
+        name: String,
+    },
+    /// It is a subscene that remembered changes to members which its source no longer has.
+    #[non_exhaustive]
+    ChangesDropped {
+        /// Those members.
+        members: Vec<String>,
+    },
     /// Neither it nor an owner is a member of a subscene.
     NotAMember,
     /// It goes with this section, as a member or through an owner, and with no other.

@@ -11,7 +11,7 @@ use bevy_lifespan_subscene::InSubScene;
 use super::{
     Cause,
     countdowns::Timers,
-    remains,
+    memory, remains,
     subscenes::{bad_streaming, not_loaded, unload_note},
     systems::CleanUpStyle,
 };
@@ -89,6 +89,7 @@ impl<'w> Examiner<'w> {
         bad_streaming(self.world, entity)
             .into_iter()
             .for_each(&mut report);
+        memory::faults(self.world, entity).for_each(&mut report);
         if self.despawns_with_state {
             report(Cause::DespawnsWithState);
         }
@@ -97,6 +98,7 @@ impl<'w> Examiner<'w> {
 
     /// Reports what is normal, but may not be what the one who asks expects.
     pub fn add_notes(&self, entity: EntityRef, was_born: bool, mut report: impl FnMut(Cause)) {
+        memory::references(self.world, entity).for_each(&mut report);
         match awaits_birth(entity) {
             None if !was_born => report(Cause::NoInitializeFlag),
             Some(false) if !was_born => report(Cause::InitializeFlagOff),

@@ -69,6 +69,10 @@ pub enum Symptom {
     MessageLost,
     /// A pool does not reuse.
     NoReuse,
+    /// A `StableRef` does not resolve.
+    UnresolvedReference,
+    /// A subscene has lost what it remembered.
+    NotRemembered,
 }
 
 impl Cause {
@@ -97,6 +101,8 @@ impl Cause {
                 Symptom::NotLoaded
             }
             Streamed { .. } | StreamingMistake { .. } => Symptom::NotLoaded,
+            ReferenceUnresolved { .. } | StableNameShared { .. } => Symptom::UnresolvedReference,
+            ChangesDropped { .. } => Symptom::NotRemembered,
             NotAMember | InSection { .. } | Persistent => Symptom::LeftByUnload,
             BehaviorHeld { .. } => Symptom::BehaviorDidNotStart,
             PauseHeld { .. } => Symptom::StaysPaused,
@@ -132,6 +138,8 @@ impl Cause {
             | DespawnsWithState
             | LoadFailed { .. }
             | StreamingMistake { .. }
+            | StableNameShared { .. }
+            | ChangesDropped { .. }
             | TimerMissing { .. }
             | TimerTooLarge { .. } => FindingSeverity::Fault,
             Hidden
@@ -156,6 +164,7 @@ impl Cause {
             | TimerInfinite { .. }
             | LoadNotAsked
             | Streamed { .. }
+            | ReferenceUnresolved { .. }
             | LoadForOtherRoles { .. }
             | NotAMember
             | InSection { .. }

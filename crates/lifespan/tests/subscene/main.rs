@@ -13,6 +13,7 @@ mod guarantee_13_mid_load;
 mod heap;
 mod levels;
 mod loading;
+mod memory;
 mod models;
 mod options;
 mod random;

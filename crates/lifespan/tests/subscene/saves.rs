@@ -3,7 +3,7 @@
 mod compact;
 mod models;
 mod rules;
-mod support;
+pub mod support;
 mod values;
 mod versions;
 mod writing;

@@ -4,12 +4,14 @@ use core::any::TypeId;
 use std::{collections::BTreeSet, sync::Arc};
 
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
-use bevy_reflect::{PartialReflect, Reflect};
+use bevy_reflect::{PartialReflect, Reflect, TypeRegistry};
 
 use super::{
     facts::{ComponentFacts, Form},
     references::FoundBy,
     relations::Role,
+    shape::copy,
+    stored::Codec,
 };
 use crate::format::SaveHeader;
 
@@ -124,6 +126,35 @@ impl Value {
         let data = self.data.reflect_clone().ok()?.into_partial_reflect();
         let facts = self.facts.clone();
         Some(Self { data, facts })
+    }
+
+    /// Makes a value that was copied from the world into one like those that are read from a file.
+    /// The two differ for a `serde` form.
+    pub fn into_read_form(mut self) -> Option<Self> {
+        if let Form::Stored(form) = &self.facts.form
+            && let Codec::Serde { to_component, .. } = &form.codec
+        {
+            self.data = to_component(self.data)?;
+        }
+        Some(self)
+    }
+
+    /// A copy of a value that was read, in the form that is written.
+    pub fn written(&self, registry: &TypeRegistry) -> Option<Self> {
+        let data = if let Form::Stored(form) = &self.facts.form
+            && let Codec::Serde { to_form, .. } = &form.codec
+        {
+            to_form(&*self.data)?
+        } else {
+            copy(&*self.data, registry)?
+        };
+        let facts = self.facts.clone();
+        Some(Self { data, facts })
+    }
+
+    /// A copy of a value that was read.
+    pub fn duplicate(&self, registry: &TypeRegistry) -> Option<Self> {
+        self.written(registry)?.into_read_form()
     }
 
     /// The entity that it links to, if it is a link.

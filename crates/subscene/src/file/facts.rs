@@ -63,6 +63,10 @@ impl ComponentFacts {
         }
     }
 
+    pub fn is_stored(&self) -> bool {
+        matches!(self.form, Form::Stored(_))
+    }
+
     /// What a file calls it.
     pub fn name_in_file(&self) -> Cow<'static, str> {
         match self.form {

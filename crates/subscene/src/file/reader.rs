@@ -151,6 +151,7 @@ fn drop_runtime_state(document: &mut Document) {
         TypeId::of::<SubSceneMemory>(),
         TypeId::of::<SubSceneRequests>(),
         TypeId::of::<Level>(),
+        TypeId::of::<crate::stable_id::StableId>(),
         TypeId::of::<ModelNode>(),
     ];
     for entity in &mut document.entities {

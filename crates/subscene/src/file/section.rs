@@ -36,7 +36,7 @@ pub(crate) struct FileSection {
 }
 
 /// The order that one list gives to those of its members that are in the section.
-pub(super) struct ListOrder {
+pub(crate) struct ListOrder {
     pub owner: Entity,
     pub list: Arc<ComponentFacts>,
     pub members: Vec<Entity>,
@@ -69,16 +69,34 @@ impl Keys<'_> {
 }
 
 impl FileSection {
+    /// Takes out the entities that are not to enter the world, with all their values.
+    pub fn take_entities(&mut self, is_taken: impl Fn(&FileEntity) -> bool) -> Vec<FileEntity> {
+        let mut taken: Vec<_> = self.entities.extract_if(.., |it| is_taken(it)).collect();
+        if !taken.is_empty() {
+            let places = self.entities.iter().map(|entity| entity.key).zip(0..);
+            self.named = places
+                .filter(|(key, _)| self.named.contains_key(key))
+                .collect();
+        }
+        for entity in &mut taken {
+            entity.values = entity.take_values().collect();
+            entity.flags = None;
+        }
+        taken
+    }
+
     /// Writes the values onto `entities`, which stand for `self.entities` one by one.
     ///
-    /// Each gets its values in one insert, after its owners, and as `adjust` leaves them.
+    /// `insert` gets each with its key and all its values, after its owners. Once they are in the
+    /// world, the orders that this returns are to be applied.
+    #[must_use]
     pub fn write(
         mut self,
         world: &mut World,
         entities: &[Entity],
         anchors: &mut Anchors,
-        mut adjust: impl FnMut(&mut World, Entity, &mut EntityDraft),
-    ) {
+        mut insert: impl FnMut(&mut World, u64, Entity, &mut EntityDraft),
+    ) -> Vec<ListOrder> {
         let anchored = |key: &Entity| Some((key.to_bits(), entities[*self.named.get(key)?]));
         anchors.0.extend(self.anchors.iter().filter_map(anchored));
         let placeholder = (Entity::PLACEHOLDER, Entity::PLACEHOLDER);
@@ -103,12 +121,17 @@ impl FileSection {
             for value in self.entities[index].take_values() {
                 add(&mut draft, value, entities[index], &mut keys, world);
             }
-            adjust(world, entities[index], &mut draft);
-            draft.insert(world, entities[index]);
+            let key = self.entities[index].key.to_bits();
+            insert(world, key, entities[index], &mut draft);
         }
-        for order in &self.orders {
-            order.apply(world, &keys);
-        }
+        let in_world = |order: ListOrder| {
+            Some(ListOrder {
+                owner: keys.get(order.owner)?,
+                members: (order.members.into_iter().filter_map(|key| keys.get(key))).collect(),
+                list: order.list,
+            })
+        };
+        self.orders.into_iter().filter_map(in_world).collect()
     }
 }
 
@@ -145,6 +168,16 @@ fn add(
         return;
     }
     value.map_entities(|key| keys.map(key, world));
+    draft_value(draft, value, entity, world);
+}
+
+/// Adds a value, whose references are to this world, to the draft for `entity`.
+pub(crate) fn draft_value(
+    draft: &mut EntityDraft,
+    value: Value,
+    entity: Entity,
+    world: &mut World,
+) {
     let Value { mut data, facts } = value;
     // To insert a list over one that is there would unlink that one's members.
     if let (Role::List(list), Form::Own { component, .. }) = (&facts.role, &facts.form)
@@ -169,19 +202,19 @@ fn add(
 
 impl ListOrder {
     /// Sorts these members among the places that they have in the owner's list.
-    fn apply(&self, world: &mut World, keys: &Keys) -> Option<()> {
+    pub fn apply(&self, world: &mut World) -> Option<()> {
         let (Role::List(list), Form::Own { component, .. }) = (&self.list.role, &self.list.form)
         else {
             return None;
         };
-        let mut owner = world.get_entity_mut(keys.get(self.owner)?).ok()?;
+        let mut owner = world.get_entity_mut(self.owner).ok()?;
         let mut live = component.reflect_mut(&mut owner)?;
         let mut members = list.members(live.as_partial_reflect());
-        let wanted = self.members.iter().filter_map(|&key| keys.get(key));
-        if wanted.clone().eq(members.iter().copied()) {
+        if self.members == members {
             return None;
         }
         let mut present: EntityHashSet = members.iter().copied().collect();
+        let wanted = self.members.iter().copied();
         let wanted: Vec<_> = wanted.filter(|member| present.remove(member)).collect();
         let places = members.iter_mut().filter(|e| !present.contains(&**e));
         for (place, member) in places.zip(wanted) {
@@ -200,10 +233,17 @@ impl Spawner for FileSection {
 
     fn spawn(self: Box<Self>, world: &mut World, entry: &mut Entry) -> Result<(), LoadError> {
         let members = entry.reserve(world, self.entities.len());
-        let place = entry.place;
-        self.write(world, &members, entry.anchors, |world, _, draft| {
-            place.complete(world, draft)
-        });
+        let intake = &mut *entry.intake;
+        let orders = self.write(
+            world,
+            &members,
+            entry.anchors,
+            |world, key, entity, draft| {
+                intake.add(world, key, entity, draft);
+            },
+        );
+        entry.flush(world);
+        orders.iter().for_each(|order| _ = order.apply(world));
         Ok(())
     }
 }

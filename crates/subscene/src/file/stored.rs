@@ -35,6 +35,10 @@ pub(crate) enum Codec {
         encode: fn(&dyn PartialReflect) -> Option<&dyn erased_serde::Serialize>,
         /// It gives the component itself, so that the game's code fails before anything changes.
         decode: Box<Decode>,
+        /// From the form to the component, as writing and reading it would.
+        to_component: Box<dyn Fn(Data) -> Option<Data> + Send + Sync>,
+        /// From what `decode` gives to what `encode` takes.
+        to_form: Box<dyn Fn(&dyn PartialReflect) -> Option<Data> + Send + Sync>,
     },
 }
 
@@ -47,20 +51,38 @@ fn wrap(value: impl Any + Send + Sync) -> Data {
     Box::new(Unreflected(Arc::new(value)))
 }
 
+fn unwrap<T: Any + Send + Sync>(data: Data) -> Option<T> {
+    Arc::into_inner(data.try_take::<Unreflected>().ok()?.0.downcast().ok()?)
+}
+
 impl StoredForm {
+    pub fn is_serde(&self) -> bool {
+        matches!(self.codec, Codec::Serde { .. })
+    }
+
+    /// `None` unless `written` is in this form, and that is a `serde` type.
+    pub fn serializable<'a>(
+        &self,
+        written: &'a dyn PartialReflect,
+    ) -> Option<&'a dyn erased_serde::Serialize> {
+        match self.codec {
+            Codec::Serde { encode, .. } => encode(written),
+            Codec::Reflected(_) => None,
+        }
+    }
+
     pub fn serde<T: Component, S: Serialize + DeserializeOwned + Send + Sync + 'static>(
         to: impl Fn(&T) -> S + Send + Sync + 'static,
         from: impl Fn(S) -> T + Send + Sync + 'static,
     ) -> Self {
+        let (to, from) = (Arc::new(to), Arc::new(from));
+        let (to_again, from_again) = (to.clone(), from.clone());
         Self {
             component: TypeId::of::<T>(),
             type_name: core::any::type_name::<T>(),
             register: World::register_component::<T>,
             store: Box::new(move |entity| Some(wrap(to(entity.get()?)))),
-            build: Box::new(|data| {
-                let shared = data.try_take::<Unreflected>().ok()?.0.downcast::<T>();
-                Some(Box::new(Arc::into_inner(shared.ok()?)?))
-            }),
+            build: Box::new(|data| Some(Box::new(unwrap::<T>(data)?))),
             map_marked: |data, mut mapper| {
                 let wrapped = data.try_downcast_mut::<Unreflected>();
                 let any = wrapped.and_then(|wrapped| Arc::get_mut(&mut wrapped.0));
@@ -74,6 +96,11 @@ impl StoredForm {
                     Some(wrapped.0.downcast_ref::<S>()?)
                 },
                 decode: Box::new(move |input| Ok(wrap(from(erased_serde::deserialize(input)?)))),
+                to_component: Box::new(move |data| Some(wrap(from_again(unwrap(data)?)))),
+                to_form: Box::new(move |data| {
+                    let wrapped = data.try_downcast_ref::<Unreflected>()?;
+                    Some(wrap(to_again(wrapped.0.downcast_ref()?)))
+                }),
             },
         }
     }

@@ -9,7 +9,7 @@ use bevy_lifespan_core::{
     },
 };
 
-use super::{enter, outbox, read, ready, status, swap, unload};
+use super::{enter, memory, outbox, read, ready, status, swap, unload};
 #[cfg(feature = "bevy_world_serialization")]
 use super::{models, restore};
 use crate::{
@@ -225,6 +225,7 @@ fn finish_unloads(world: &mut World, _: RoundKind) -> Activity {
 /// The system in `SceneSystemGroup`, in which saves and sections enter the world.
 pub(crate) fn enter_scene(world: &mut World) {
     drive(world, |loader, world| {
+        memory::forget_despawned(world);
         let records = Records::of(world);
         records.frame = records.frame.wrapping_add(1);
         let is_overdue = |it: &Entity| records.all.get(it).is_some_and(|it| it.removal.steps > 0);

@@ -6,6 +6,7 @@ use bevy_ecs::prelude::*;
 use bevy_lifespan_core::{InitializeEntity, InitializeSubSceneEntity, internal::walk_down};
 
 use super::{
+    memory,
     read::{self, Fault},
     ready, resources, status, unload,
 };
@@ -102,13 +103,17 @@ fn enter_sections(
         if !has_turn || !status::is_section_wanted(world, entity, index) {
             continue;
         }
+        let membership = InSubScene::new(entity).in_section(index);
+        let joiners = memory::prepare(world, membership);
         let record = Record::get_mut(world, entity);
         let is_leaving = record.removal.sections.contains(&index);
         let Some(content) = record.load.content.as_mut().filter(|_| !is_leaving) else {
             return Ok(());
         };
         let section = match content.sections.entry(index) {
-            Occupied(section) if budget.admits(section.get().entities) => section.remove(),
+            Occupied(section) if budget.admits(section.get().entities + joiners) => {
+                section.remove()
+            }
             _ => return Ok(()),
         };
         let claims = match index {
@@ -118,12 +123,7 @@ fn enter_sections(
         resources::check(world, entity, &claims, &[])?;
         let mut added: Vec<_> = claims.iter().map(|claim| claim.type_path).collect();
         added.retain(|path| !resources::exists(world, path));
-        enter_section(
-            world,
-            InSubScene::new(entity).in_section(index),
-            section,
-            added,
-        )?;
+        enter_section(world, membership, section, added)?;
         #[cfg(feature = "bevy_transform")]
         crate::streaming::section_entered(world);
     }
@@ -157,10 +157,12 @@ fn enter_section(
         placer: None,
     };
     let mut anchors = Record::get_mut(world, subscene).load.anchors.clone();
+    let mut intake = memory::intake(world, place);
     let mut entry = Entry {
         place,
         anchors: &mut anchors,
         spawned: Vec::with_capacity(section.entities),
+        intake: &mut *intake,
     };
     let began_after = world.increment_change_tick();
     Records::of(world).half_entered = Some(HalfEntered {
@@ -170,9 +172,12 @@ fn enter_section(
     let outcome = LoadError::catching(|| {
         section.spawner.spawn(world, &mut entry)?;
         adopt(world, place, &mut entry.spawned);
+        let gone = entry.intake.finish(world, &entry.spawned);
+        unload::discard(world, subscene, gone);
         Ok(())
     });
-    let members = entry.spawned;
+    let mut members = entry.spawned;
+    members.extend(intake.joiners());
     let added = new_resources.into_iter().map(String::from);
     if let Err(error) = outcome {
         unload::discard(world, subscene, members);
@@ -181,6 +186,8 @@ fn enter_section(
         return Err(error);
     }
 
+    let dropped = intake.commit(world);
+    memory::report_dropped(world, membership, dropped);
     let records = Records::of(world);
     records.half_entered = None;
     records.note_progress(subscene);

@@ -14,6 +14,7 @@ use crate::{
     level::{Level, Levels, Persistent},
     membership::Memberships,
     record::{Record, Records},
+    remember::{RestoredMemories, choose_memory},
     save::SavedResources,
     sections::SubSceneSections,
     stage::{Stage, Transition},
@@ -35,6 +36,7 @@ pub(super) fn write(
     header: &SaveHeader,
     mut save: FileSection,
 ) -> Result<Restored, LoadError> {
+    let memories = RestoredMemories::take(world, &mut save, target.zip(header.subscene));
     let existing = |key| target.filter(|_| Some(key) == header.subscene);
     let mut entities: Vec<_> = (save.entities.iter())
         .map(|saved| existing(saved.key).unwrap_or_else(|| world.spawn_empty().id()))
@@ -52,7 +54,7 @@ pub(super) fn write(
     let root = Levels::ensure_root(world);
     let mut subscenes = Vec::new();
     let outcome = LoadError::catching(|| {
-        let adjust = |world: &mut World, entity: Entity, draft: &mut EntityDraft| {
+        let insert = |world: &mut World, _, entity: Entity, draft: &mut EntityDraft| {
             subscenes.extend(take_saved_subscene(entity, draft));
             let is_incoming = (subscenes.last())
                 .is_some_and(|it| it.entity == entity && it.requests.level == LevelPlace::Incoming);
@@ -60,8 +62,11 @@ pub(super) fn write(
             if (is_level || draft.get::<Persistent>().is_some()) && !draft.adds::<ChildOf>(world) {
                 draft.push(world, ChildOf(root));
             }
+            draft.insert(world, entity);
         };
-        save.write(world, &entities, &mut Anchors::default(), adjust);
+        for order in save.write(world, &entities, &mut Anchors::default(), insert) {
+            order.apply(world);
+        }
         Ok(())
     });
     entities.retain(|&entity| Some(entity) != target);
@@ -73,6 +78,7 @@ pub(super) fn write(
         return Err(error);
     }
 
+    memories.put_in_place(world);
     for saved in &subscenes {
         resume(world, saved);
     }
@@ -121,6 +127,10 @@ fn resume(world: &mut World, saved: &SavedSubScene) {
         scene.and_then(|scene| HeldAssets::start(world, &scene.preload, &scene.source).ok());
 
     Records::of(world).apply(entity, Transition::RestoreEnded(stage));
+    // One that has never entered gets its id when it does, since its source's may be in use until then.
+    if world.get::<crate::stable_id::StableId>(entity).is_some() {
+        choose_memory(world, entity);
+    }
     let record = Record::get_mut(world, entity);
     record.ever_loaded = memory.ever_loaded;
     record.resources.clone_from(&memory.resources);

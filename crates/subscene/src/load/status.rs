@@ -5,7 +5,7 @@ use bevy_lifespan_core::{
     DestroyEntity, Enableable, PauseGame, PauseMode, Remains, internal::is_ghost,
 };
 
-use super::outbox;
+use super::{memory, outbox};
 use crate::{
     events::SubSceneChanged,
     fetch::Fetch,
@@ -146,8 +146,8 @@ pub(super) fn publish(world: &mut World, entity: Entity) {
             world.trigger(SubSceneChanged { entity, state });
         });
     }
-    if is_over {
-        Records::of(world).all.remove(&entity);
+    if is_over && let Some(record) = Records::of(world).all.remove(&entity) {
+        memory::subscene_ended(world, &record);
     }
 }
 

@@ -11,6 +11,7 @@ use bevy_lifespan_core::{
 };
 
 use super::{
+    memory,
     rescue::{self, rescue_persistent},
     resources, status,
 };
@@ -21,6 +22,9 @@ use crate::{
     sections::SubSceneSections,
     stage::Transition,
 };
+
+/// How many destroy steps an unload waits for kills, each of which may cause another.
+const STEPS_FOR_KILLS: u32 = 2;
 
 /// Requests the death of the members that must go, or ends the unload if none is left. Then it
 /// shows the result on the subscene's entity.
@@ -35,7 +39,8 @@ pub(super) fn advance(world: &mut World, entity: Entity) {
     if sections.is_empty() {
         finish(world, entity);
     } else {
-        Record::get_mut(world, entity).removal.sections = sections;
+        set_leaving(world, entity, sections);
+        memory::prepare_unload(world, entity);
         destroy_members(world, entity, members);
     }
     if world.contains_resource::<ShuttingDown>() && world.get::<Level>(entity).is_some() {
@@ -57,9 +62,20 @@ pub(super) fn cut_short(world: &mut World, entity: Entity) {
     status::publish(world, entity);
 }
 
+/// Notes the sections that still have members to lose. Those that had some before are empty.
+fn set_leaving(world: &mut World, entity: Entity, sections: Vec<u32>) {
+    let removal = &mut Record::get_mut(world, entity).removal;
+    let mut emptied = core::mem::replace(&mut removal.sections, sections);
+    let leaving = std::collections::BTreeSet::from_iter(&removal.sections);
+    emptied.retain(|section| !leaving.contains(section));
+    memory::sections_emptied(world, entity, Some(&emptied));
+}
+
 fn finish(world: &mut World, entity: Entity) {
+    set_leaving(world, entity, Vec::new());
     Record::get_mut(world, entity).removal = Removal::default();
     if Record::stage_of(world, entity).is_emptying() {
+        memory::sections_emptied(world, entity, None);
         resources::remove_added(world, entity);
         Records::of(world).apply(entity, Transition::Emptied);
     }
@@ -92,7 +108,18 @@ fn leaving_members(world: &mut World, entity: Entity) -> (Vec<u32>, Vec<Entity>)
 }
 
 fn destroy_members(world: &mut World, subscene: Entity, members: Vec<Entity>) {
-    for group in group_by_subscene(world, subscene, members) {
+    let groups = group_by_subscene(world, subscene, members);
+    // A kill goes first, so that the memory holds what its clean-up drops and changes.
+    let may_wait = Record::get_mut(world, subscene).removal.steps < STEPS_FOR_KILLS
+        && !world.contains_resource::<ShuttingDown>();
+    if may_wait
+        && groups
+            .iter()
+            .any(|group| memory::has_pending_kill(world, group))
+    {
+        return;
+    }
+    for group in groups {
         force_destroy(world, subscene, group);
     }
 }
@@ -179,6 +206,7 @@ pub(super) fn force_destroy(
 pub(super) fn remove_leftovers(world: &mut World, origin: Entity, leftovers: Vec<Entity>) {
     let goes = |member| world.get::<OutlivesOwner>(member).is_none() && !is_ghost(world, member);
     let all = walk_down(world, leftovers.iter().copied(), goes);
+    memory::before_leftovers_go(world, &all);
     let owed = || (all.iter().copied()).filter(|&entity| is_owed_clean_up(world, entity));
     let above = walk_up(world, owed(), |owner| all.contains(&owner));
     let needed = walk_down(world, above, |member| all.contains(&member));

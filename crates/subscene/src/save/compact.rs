@@ -19,13 +19,18 @@ use crate::{
 /// Few enough that a block stays in the cache, and that no large buffer is ever needed.
 const ENTITIES_A_BLOCK: usize = 1024;
 
-type TypeNumbers = HashMap<TypeId, usize, NoOpHash>;
+/// For each type, the numbers of its own form and of its stored one. An old memory may hold both.
+type TypeNumbers = HashMap<TypeId, [usize; 2], NoOpHash>;
 
 /// Takes the entities out of `snapshot`, so that their memory is free by the time it is needed.
 pub(super) fn encode(snapshot: &mut Snapshot) -> Result<Vec<u8>, SaveError> {
     let registry = snapshot.registry.read();
     let writer = &ValueWriter::new(&registry, SaveFormat::Compact);
-    let numbers = &(snapshot.types.iter().map(|facts| facts.id).zip(0..)).collect();
+    let mut numbers = TypeNumbers::default();
+    for (number, facts) in snapshot.types.iter().enumerate() {
+        numbers.entry(facts.id).or_default()[usize::from(facts.is_stored())] = number;
+    }
+    let numbers = &numbers;
     let mut packer = Packer {
         writer,
         settings: &snapshot.settings,
@@ -121,7 +126,8 @@ impl Serialize for Values<'_> {
                 holder: self.holder,
                 value,
             };
-            (self.numbers[&value.facts.id], written)
+            let forms = self.numbers[&value.facts.id];
+            (forms[usize::from(value.facts.is_stored())], written)
         }))
     }
 }

@@ -2,22 +2,19 @@
 
 use core::{any::TypeId, cell::OnceCell};
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet},
     sync::Arc,
 };
 
-use bevy_ecs::{
-    archetype::Archetype, component::ComponentId, entity::EntityHashSet, prelude::*,
-    reflect::ReflectFromWorld,
-};
-use bevy_reflect::{
-    Reflect, ReflectFromReflect, TypeRegistration, TypeRegistry, std_traits::ReflectDefault,
-};
+use bevy_ecs::{archetype::Archetype, component::ComponentId, entity::EntityHashSet, prelude::*};
+use bevy_reflect::TypeRegistry;
 
 use super::{
+    columns::{Column, Columns},
     error::{CURE, SaveError},
+    memories,
     models::Models,
-    policy::{Policy, SavedResources, warn_of_avian},
+    policy::{SavedResources, warn_of_avian},
     report::SaveReport,
     select,
     snapshot::Snapshot,
@@ -25,14 +22,15 @@ use super::{
 use crate::{
     file::{
         ComponentFacts, FORMAT_VERSION, FileEntity, Form, FoundBy, List, Role, SaveRules, Value,
-        copy, reads_itself,
     },
     format::{SaveHeader, is_in_format_1},
     level::Levels,
     membership::InSubScene,
+    memory::SavedMemories,
     sections::SubSceneSections,
     settings::SubSceneSettings,
     snapshot::{HalfEntered, is_restoring, state_of},
+    stable_id::StableId,
     subscene::{LoadSubScene, SubScene},
 };
 
@@ -53,22 +51,19 @@ pub(super) fn snapshot(world: &World, subject: Option<Entity>) -> Result<Snapsho
     let mut extractor = Extractor {
         world,
         registry: &registry,
-        rules: &rules,
         selected: &selected,
         is_selected: OnceCell::new(),
         models,
-        columns: HashMap::new(),
-        types: Vec::new(),
-        skipped: BTreeMap::new(),
-        excluded: BTreeMap::new(),
+        columns: Columns::new(world, &registry, &rules),
         unmapped: BTreeSet::new(),
         cut_references: 0,
+        has_format_2_field: false,
     };
 
     let chosen = world.get_resource::<SavedResources>();
     let chosen = chosen.filter(|_| subject.is_none()).into_iter();
     let mut paths = (chosen.flat_map(|all| &all.0).map(|&path| path.into())).collect();
-    let entities = extractor.entities(subject, &mut paths)?;
+    let mut entities = extractor.entities(subject, &mut paths)?;
     let (mut resources, mut absent_resources) = (Vec::new(), Vec::new());
     for path in paths {
         let is_half_entered = HalfEntered::of(world).is_some_and(|it| it.has_resource(&path));
@@ -77,15 +72,25 @@ pub(super) fn snapshot(world: &World, subject: Option<Entity>) -> Result<Snapsho
             None => absent_resources.push(path),
         }
     }
+    let within = subject.map(|_| &selected[..]);
+    let columns = &mut extractor.columns;
+    resources.extend(memories::extract(
+        world,
+        &registry,
+        within,
+        columns,
+        &mut entities,
+    ));
 
     let is_old = |facts: &Arc<ComponentFacts>| {
-        matches!(facts.form, Form::Own { .. }) && is_in_format_1(facts.id)
+        matches!(facts.form, Form::Own { .. })
+            && is_in_format_1(facts.id)
+            && facts.id != TypeId::of::<SavedMemories>()
     };
-    // A condition may have left a type out everywhere. Only the list then holds it.
-    (extractor.columns).clear();
-    (extractor.types).retain(|facts| Arc::strong_count(facts) > 1);
-    let fits_format_1 = rules.game_version == 0 && extractor.types.iter().all(is_old);
-    warn_of_avian(world, &rules, &extractor.types);
+    let types = extractor.columns.take_used_types();
+    let fits_format_1 =
+        rules.game_version == 0 && !extractor.has_format_2_field && types.iter().all(is_old);
+    warn_of_avian(world, &rules, &types);
     let names = |all: &BTreeMap<_, _>| {
         let name = |(&id, &holder)| name_of(world, &registry, id, holder);
         all.iter().map(name).collect()
@@ -100,14 +105,14 @@ pub(super) fn snapshot(world: &World, subject: Option<Entity>) -> Result<Snapsho
         resources,
         entities,
         report: SaveReport {
-            skipped_components: names(&extractor.skipped),
-            excluded_components: names(&extractor.excluded),
+            skipped_components: names(&extractor.columns.skipped),
+            excluded_components: names(&extractor.columns.excluded),
             unmapped_components: extractor.unmapped.into_iter().map(String::from).collect(),
             pathless_handles: Vec::new(),
             cut_references: extractor.cut_references,
             model_nodes: with_nodes - selected.len(),
         },
-        types: extractor.types,
+        types,
         registry: shared.clone(),
         settings: SubSceneSettings::of(world),
     })
@@ -132,35 +137,14 @@ fn name_of(world: &World, registry: &TypeRegistry, id: ComponentId, holder: Enti
 struct Extractor<'w> {
     world: &'w World,
     registry: &'w TypeRegistry,
-    rules: &'w SaveRules,
     selected: &'w [Entity],
     /// Made at the first reference, since a large world may have none.
     is_selected: OnceCell<EntityHashSet>,
     models: Models,
-    /// `None` for a type that is not saved.
-    columns: HashMap<ComponentId, Option<Column<'w>>>,
-    types: Vec<Arc<ComponentFacts>>,
-    /// Each with the first entity that had it.
-    skipped: BTreeMap<ComponentId, Entity>,
-    excluded: BTreeMap<ComponentId, Entity>,
+    columns: Columns<'w>,
     unmapped: BTreeSet<&'static str>,
     cut_references: usize,
-}
-
-/// One type that is saved.
-#[derive(Clone)]
-struct Column<'w> {
-    id: ComponentId,
-    facts: Arc<ComponentFacts>,
-    never_if: &'w [fn(&World, Entity) -> bool],
-    can_be_built: bool,
-}
-
-fn can_be_built(ty: &TypeRegistration) -> bool {
-    ty.contains::<ReflectFromReflect>()
-        || ty.contains::<ReflectDefault>()
-        || ty.contains::<ReflectFromWorld>()
-        || reads_itself(ty)
+    has_format_2_field: bool,
 }
 
 impl<'w> Extractor<'w> {
@@ -188,22 +172,22 @@ impl<'w> Extractor<'w> {
             for column in &columns {
                 values.extend(self.value(column, entity, true)?);
             }
+            if is_subscene && let Some(scene) = entity.get::<SubScene>() {
+                self.has_format_2_field |= scene.fields_of_format_2().any(|(_, is_used)| is_used);
+            }
             if is_subscene && let Some((mut memory, requests)) = state_of(world, key) {
                 (memory.anchors.0).retain(|_, &mut anchor| self.is_selected(anchor));
                 resources.extend(memory.resources.iter().cloned());
-                values.extend(self.own_value(memory));
-                values.extend(requests.and_then(|requests| self.own_value(requests)));
+                values.extend(self.columns.own_value(memory));
+                values.extend(requests.and_then(|requests| self.columns.own_value(requests)));
             }
             entities.push(FileEntity::new(key, values));
         }
         for (key, root, stand_in) in core::mem::take(&mut self.models).into_stand_ins(world) {
-            let values = [
-                self.own_value(stand_in),
-                self.own_value(ChildOf(root)),
-                #[cfg(feature = "bevy_transform")]
-                super::models::pose(world, key, root).and_then(|pose| self.own_value(pose)),
-            ];
-            entities.push(FileEntity::new(key, values.into_iter().flatten().collect()));
+            entities.push(FileEntity::new(
+                key,
+                self.columns.stand_in(key, root, stand_in),
+            ));
         }
         Ok(entities)
     }
@@ -214,6 +198,7 @@ impl<'w> Extractor<'w> {
             TypeId::of::<SubScene>(),
             TypeId::of::<LoadSubScene>(),
             TypeId::of::<SubSceneSections>(),
+            TypeId::of::<StableId>(),
             #[cfg(feature = "bevy_transform")]
             TypeId::of::<crate::streaming::StreamingBounds>(),
         ];
@@ -225,62 +210,8 @@ impl<'w> Extractor<'w> {
                         || matches!(Role::of(info, components), Role::List(_))
                 })
         };
-        let wanted = all.iter_components().filter(is_wanted);
-        let mut columns: Vec<_> = wanted.filter_map(|id| self.column(id, first)).collect();
-        // Bevy gives each new sprite its shared quad, which has no asset path.
-        if (columns.iter()).any(|column| column.facts.path == "bevy_sprite::sprite::Sprite") {
-            columns.retain(|column| column.facts.path != "bevy_mesh::components::Mesh2d");
-        }
-        columns.sort_by_key(|column| column.facts.path);
-        columns
-    }
-
-    fn column(&mut self, id: ComponentId, first: Entity) -> Option<Column<'w>> {
-        if let Some(known) = self.columns.get(&id) {
-            return known.clone();
-        }
-        let (world, registry) = (self.world, self.registry);
-        let info = world.components().get_info(id)?;
-        let saved = match Policy::of(info, world, registry, self.rules) {
-            Policy::Own(ty) => ComponentFacts::own(ty, registry, world).zip(Some(can_be_built(ty))),
-            Policy::Stored(form) => Some((ComponentFacts::stored(form, registry), true)),
-            Policy::Rebuilt => None,
-            Policy::Excluded => self.excluded.insert(id, first).and(None),
-            Policy::Unsupported => self.skipped.insert(id, first).and(None),
-        };
-        let column = saved.map(|(facts, can_be_built)| Column {
-            id,
-            never_if: self
-                .rules
-                .never_if
-                .get(&facts.id)
-                .map_or(&[], Vec::as_slice),
-            facts: self.list_type(facts),
-            can_be_built,
-        });
-        self.columns.insert(id, column.clone());
-        column
-    }
-
-    fn list_type(&mut self, facts: ComponentFacts) -> Arc<ComponentFacts> {
-        let listed = self.types.iter().find(|listed| listed.id == facts.id);
-        listed.cloned().unwrap_or_else(|| {
-            let facts = Arc::new(facts);
-            self.types.push(facts.clone());
-            facts
-        })
-    }
-
-    /// A value of ours that is not in the world.
-    fn own_value<T: Component + Reflect>(&mut self, value: T) -> Option<Value> {
-        let ty = self.registry.get(TypeId::of::<T>())?;
-        let listed = self.types.iter().find(|facts| facts.id == ty.type_id());
-        let facts = match listed {
-            Some(facts) => facts.clone(),
-            None => self.list_type(ComponentFacts::own(ty, self.registry, self.world)?),
-        };
-        let data = Box::new(value);
-        Some(Value { data, facts })
+        self.columns
+            .of(all.iter_components().filter(is_wanted), first)
     }
 
     fn holder_of(&self, path: &str) -> Option<(ComponentId, EntityRef<'w>)> {
@@ -292,7 +223,7 @@ impl<'w> Extractor<'w> {
     }
 
     fn resource(&mut self, id: ComponentId, holder: EntityRef) -> Result<Option<Value>, SaveError> {
-        let column = self.column(id, holder.id());
+        let column = self.columns.get(id, holder.id());
         column.map_or(Ok(None), |column| self.value(&column, holder, false))
     }
 
@@ -308,16 +239,14 @@ impl<'w> Extractor<'w> {
         entity: EntityRef,
         is_component: bool,
     ) -> Result<Option<Value>, SaveError> {
-        if (column.never_if.iter()).any(|holds| holds(self.world, entity.id())) {
-            self.excluded.entry(column.id).or_insert(entity.id());
+        if column.is_left_out(self.world, entity.id()) {
+            self.columns
+                .excluded
+                .entry(column.id)
+                .or_insert(entity.id());
             return Ok(None);
         }
-        let data = match &column.facts.form {
-            Form::Own { component, .. } => (component.reflect(entity))
-                .and_then(|live| copy(live.as_partial_reflect(), self.registry)),
-            Form::Stored(form) => (form.store)(entity),
-        };
-        let Some(data) = data.filter(|_| column.can_be_built) else {
+        let Some(mut value) = column.copy(entity, self.registry) else {
             let holder = is_component.then(|| (entity.id(), entity.get::<Name>()));
             let fault = format_args!(
                 "reflection cannot copy the value and build it again, which needs `FromReflect`, \
@@ -325,8 +254,6 @@ impl<'w> Extractor<'w> {
             );
             return Err(SaveError::in_value(holder, column.facts.path, fault));
         };
-        let facts = column.facts.clone();
-        let mut value = Value { data, facts };
         let holder = is_component.then_some(entity.id());
         Ok(self.check_references(&mut value, holder).then_some(value))
     }

@@ -20,7 +20,7 @@ use crate::{
 
 /// The models of one save.
 #[derive(Default)]
-pub(super) struct Models {
+pub(crate) struct Models {
     /// The root of each node's model.
     roots: EntityHashMap<Entity>,
     stand_ins: EntityIndexMap<ModelNode>,

@@ -18,9 +18,12 @@ use super::{
     request::SaveFormat,
     snapshot::fault_in,
 };
-use crate::file::{
-    Codec, FileEntity, Form, Value, common_types, is_handle, is_option, nested_option,
-    writes_itself,
+use crate::{
+    file::{
+        Codec, FileEntity, Form, Value, common_types, is_handle, is_option, nested_option,
+        writes_itself,
+    },
+    subscene::SubScene,
 };
 
 pub(super) struct ValueWriter<'a> {
@@ -137,8 +140,15 @@ impl ValueWriter<'_> {
         let part = |value| Part(self, value);
         match (value.reflect_ref(), info) {
             (ReflectRef::Struct(all), TypeInfo::Struct(info)) => {
-                let mut fields = to.serialize_struct(name, info.field_len())?;
-                for (index, field) in info.field_names().iter().enumerate() {
+                let later = any
+                    .downcast_ref()
+                    .map(SubScene::fields_of_format_2)
+                    .into_iter()
+                    .flatten();
+                let unused = Vec::from_iter(later.filter(|(_, is_used)| !is_used).map(|it| it.0));
+                let mut fields = to.serialize_struct(name, info.field_len() - unused.len())?;
+                let names = info.field_names().iter().enumerate();
+                for (index, field) in names.filter(|(_, field)| !unused.contains(field)) {
                     let value = all
                         .field_at(index)
                         .ok_or_else(|| Error::custom("a field is missing"))?;

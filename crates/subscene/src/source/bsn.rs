@@ -60,9 +60,8 @@ impl<S: Scene> Spawner for Bsn<S> {
     fn spawn(self: Box<Self>, world: &mut World, entry: &mut Entry) -> Result<(), LoadError> {
         let root = entry.reserve(world, 1)[0];
         // Bevy inserts the scene's own components, whose hooks then find these.
-        let mut draft = EntityDraft::default();
-        entry.place.complete(world, &mut draft);
-        draft.insert(world, root);
+        entry.add(world, 0, root, &mut EntityDraft::default());
+        entry.flush(world);
         match (self.patch, world.get_entity_mut(root)) {
             (Some(patch), Ok(mut root)) => {
                 patch.apply(&mut root).map_err(failed)?;

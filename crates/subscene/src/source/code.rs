@@ -253,7 +253,9 @@ impl Spawner for CodeSection {
                 describe(world, &ids, entities, drafts);
             });
         }
-        drafts.insert(world, entry.place);
+        let parts = |(slot, at): (u64, &Range<usize>)| (slot << 32..).take(at.len());
+        let keys: Vec<_> = (0..).zip(&self.slots).flat_map(parts).collect();
+        drafts.insert(world, entry, &keys);
         Ok(())
     }
 }

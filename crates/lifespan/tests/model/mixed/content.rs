@@ -75,8 +75,19 @@ fn panic_on_despawn(mut world: DeferredWorld, _: HookContext) {
     }
 }
 
+/// Whether all subscenes of this game remember.
+#[derive(Resource, Clone, Copy)]
+pub struct Remembers(pub bool);
+
+impl Remembers {
+    pub fn scene(self, source: &str) -> SubScene {
+        let scene = SubScene::new(SceneSource::named(source));
+        if self.0 { scene.remember() } else { scene }
+    }
+}
+
 /// Three sections of two or three entities. The last holds the subscene `inner`, if there is one.
-pub fn area(inner: Option<&'static str>) -> SceneSource {
+pub fn area(inner: Option<&'static str>, remembers: Remembers) -> SceneSource {
     SceneSource::code(move |scene| {
         let base = scene.spawn(Thing);
         for section in 0..SECTIONS {
@@ -86,14 +97,14 @@ pub fn area(inner: Option<&'static str>) -> SceneSource {
         scene.section(1).spawn_with(wing);
         scene.section(2).spawn((Thing, Leaves::Debris));
         if let Some(inner) = inner {
-            scene.spawn(SubScene::new(SceneSource::named(inner)).load_at_start());
+            scene.spawn(remembers.scene(inner).load_at_start());
         }
         Ok(())
     })
 }
 
 pub fn spawn_cell(world: &mut World, number: u8) {
-    let [house, field] = ["house", "field"].map(|name| SubScene::new(SceneSource::named(name)));
+    let [house, field] = ["house", "field"].map(|name| world.resource::<Remembers>().scene(name));
     let mut cell = world.spawn(Cell(number));
     match number {
         0 => cell.insert(house.required()),

@@ -7,7 +7,7 @@ use bevy_lifespan::{Harness, LoadErrorKind, prelude::*};
 use proptest::prelude::*;
 
 use super::{
-    content::{self, Cell, DespawnsDirectly, Landmark, Leaves, Panics, Thing},
+    content::{self, Cell, DespawnsDirectly, Landmark, Leaves, Panics, Remembers, Thing},
     lives::{self, Lives},
     operation::{Act, Change, Home, Moment, Operation, Request},
     perform::{self, Saves, perform},
@@ -24,6 +24,7 @@ const FRAMES_TO_SETTLE: u32 = 70;
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
     is_client: bool,
+    remembers: bool,
     reuses_despite_hooks: bool,
     max_rounds: u32,
     entities_per_frame: usize,
@@ -33,9 +34,10 @@ impl Options {
     pub fn any() -> impl Strategy<Value = Self> {
         let (rounds, budget) = (&[1, 2, 4, 4], &[1, 1, 5, 100]);
         let select = (prop::sample::select(rounds), prop::sample::select(budget));
-        (any::<[bool; 2]>(), select).prop_map(|(flags, (max_rounds, entities_per_frame))| Self {
+        (any::<[bool; 3]>(), select).prop_map(|(flags, (max_rounds, entities_per_frame))| Self {
             is_client: flags[0],
             reuses_despite_hooks: flags[1],
+            remembers: flags[2],
             max_rounds,
             entities_per_frame,
         })
@@ -79,7 +81,9 @@ thread_local! {
 fn new_game(options: Options) -> Harness {
     let mut game = Harness::new(TracePlugin::default().with_capacity(256));
     let loads = SubSceneSettings::default().with_entities_per_frame(options.entities_per_frame);
+    let remembers = Remembers(options.remembers);
     game.insert_resource(loads.with_blocking_loads())
+        .insert_resource(remembers)
         .insert_resource(LifecycleSettings::default().with_max_rounds(options.max_rounds))
         .insert_resource(match options.is_client {
             true => WorldRole::Client,
@@ -100,8 +104,8 @@ fn new_game(options: Options) -> Harness {
         .init_resource::<Waiting>()
         .init_resource::<Overruled>()
         .register_type::<(Thing, Landmark, Cell, Leaves, Linger)>()
-        .add_scene_source("house", content::area(Some("field")))
-        .add_scene_source("field", content::area(None))
+        .add_scene_source("house", content::area(Some("field"), remembers))
+        .add_scene_source("field", content::area(None, remembers))
         .add_systems(bevy_app::First, streaming::note_wishes)
         .add_observer(|_: On<SubSceneFailed>, mut it: ResMut<Overruled>| it.0 = true)
         .add_systems(DestroySystemGroup, content::leave_behind);

@@ -101,6 +101,7 @@ pub enum Request {
     Switch(bool),
     Section(u32, bool),
     Reload,
+    Forget,
     Hold(bool),
     Fail,
     Destroy,
@@ -145,6 +146,7 @@ fn act() -> impl Strategy<Value = Act> {
         10 => prop::bool::weighted(0.75).prop_map(Request::Switch),
         8 => (0..SECTIONS, flag()).prop_map(|(section, on)| Request::Section(section, on)),
         3 => Just(Request::Reload),
+        1 => Just(Request::Forget),
         2 => flag().prop_map(Request::Hold),
         2 => select(&[Request::Fail, Request::Fail, Request::Destroy, Request::Despawn]),
     ];

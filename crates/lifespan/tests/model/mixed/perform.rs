@@ -4,7 +4,7 @@ use bevy_ecs::{prelude::*, world::DeferredWorld};
 use bevy_lifespan::{Harness, SaveData, SaveError, SaveFormat, SaveRequest, prelude::*};
 
 use super::{
-    content::{Cell, DespawnsDirectly, Panics, Thing, spawn_cell},
+    content::{Cell, DespawnsDirectly, Panics, Remembers, Thing, spawn_cell},
     lives::{Confirmed, Lives},
     operation::{Act, Change, Home, Kind, Place, Request},
     pools::{self, Shot},
@@ -69,7 +69,7 @@ pub fn perform(world: &mut World, act: Act) -> Option<()> {
             (None, _) => {}
         },
         Act::Swap { source, required } => {
-            let level = SubScene::new(SceneSource::named(source));
+            let level = world.resource::<Remembers>().scene(source);
             world.swap_level(if required { level.required() } else { level });
             let incoming = world.resource::<Levels>().incoming()?;
             world.resource_mut::<Requests>().note_call(incoming);
@@ -171,6 +171,7 @@ fn ask(world: &mut World, subscene: Entity, request: Request) {
             world.reload_subscene(subscene);
             world.resource_mut::<Requests>().note_call(subscene);
         }
+        Request::Forget => world.forget_subscene(subscene),
         Request::Destroy => _ = entity.destroy(),
         Request::Despawn => despawn(world, subscene),
         // These are the harness's to do.
