@@ -9,6 +9,7 @@ use std::{
 };
 
 use bevy_app::App;
+use bevy_asset::AssetPlugin;
 use bevy_ecs::{entity_disabling::Disabled, prelude::*, resource::IsResource};
 use bevy_lifespan::{Harness, prelude::*};
 use bevy_reflect::Reflect;
@@ -17,7 +18,8 @@ use clap::Parser;
 /// Loads a scene file, prints what is in it, unloads it and reports what is left.
 #[derive(Parser)]
 struct Options {
-    /// A `.scn.ron` file, such as examples/assets/level.scn.ron
+    /// A `.scn.ron` file, such as examples/assets/level.scn.ron. Its folder is the asset folder, in
+    /// which its prefabs are found
     file: PathBuf,
 }
 
@@ -70,6 +72,11 @@ fn main() -> ExitCode {
 fn run(file: PathBuf) -> Result<(), Box<dyn std::error::Error>> {
     let mut out = io::BufWriter::new(io::stdout().lock());
     let mut game = Harness::new(level_types);
+    let folder = std::path::absolute(file.parent().unwrap_or(&file).join("."))?;
+    game.add_plugins(AssetPlugin {
+        file_path: folder.to_string_lossy().into_owned(),
+        ..AssetPlugin::default()
+    });
     // A gameplay pause keeps the timers at the values that the file gives them.
     game.world_mut()
         .resource_mut::<PauseGame>()

@@ -4,6 +4,7 @@ mod behavior;
 mod buffer;
 pub mod churn;
 pub mod components;
+mod file_prefab;
 #[cfg(feature = "flecs")]
 mod flecs;
 mod hierarchy;
@@ -24,6 +25,7 @@ pub fn all() -> Vec<Workload> {
         toggle::workload(),
         timer::workload(),
         prefab::workload(),
+        file_prefab::workload(),
         buffer::workload(),
         hierarchy::siblings(),
         hierarchy::tree(),

@@ -95,7 +95,7 @@ pub mod internal {
         pause::{is_fully_paused, queues_at_risk},
         phases::play_instantiate_buffer,
         pool::{PoolObstacle, PoolReport, pool_reports},
-        prefab::draft_instance,
+        prefab::{LoadedPart, Tie, draft_instance, loaded_prefab},
         presence::{EnteringPass, LeavingPass},
         round::{EndsLast, ShuttingDown},
         slots::Slots,

@@ -35,7 +35,8 @@ ordered_enum! {
     ///
     /// The runner does the core's steps itself. The others are slots, which a plugin fills.
     RoundStep {
-        /// Slot: asks for the reload of scene files that have changed. Only before the scene group.
+        /// Slot: asks for the reload of files that have changed, and tells of the prefab files that
+        /// have been read. Only before the scene group.
         NoticeFileChanges,
         /// Plays `InstantiateCommands`.
         Instantiate,

@@ -52,6 +52,9 @@ pub mod memory {}
 #[doc = include_str!("../docs/files.md")]
 pub mod files {}
 
+#[doc = include_str!("../docs/prefab-files.md")]
+pub mod prefab_files {}
+
 #[cfg(feature = "bevy_state")]
 #[doc = include_str!("../docs/engine.md")]
 pub mod engine {}

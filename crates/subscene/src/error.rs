@@ -36,7 +36,7 @@ pub enum LoadErrorKind {
     DuplicateEntity,
     /// A parent or owner is missing, is its own ancestor, or is in a section out of reach.
     BadReference,
-    /// The subscene would load itself without end.
+    /// The subscene would load itself without end, or a prefab contains itself.
     ContainsItself,
     /// The file would overwrite a resource that exists.
     LiveResource,

@@ -1,5 +1,6 @@
 //! The two forms of a file, and how they are read into checked content, away from the world.
 
+mod authored;
 mod common;
 mod compact;
 mod container;
@@ -14,6 +15,8 @@ mod names;
 mod node;
 mod outline;
 mod parse;
+mod prefab;
+mod prefab_files;
 mod queue;
 mod read;
 mod reader;
@@ -32,6 +35,9 @@ mod world_asset;
 mod world_asset_watch;
 
 pub use node::SceneNode;
+pub use prefab_files::{
+    PrefabExt, PrefabFailed, PrefabFile, PrefabFiles, PrefabReady, failed_prefabs,
+};
 pub(crate) use {
     common::common_types,
     compact::{Preamble, check_block},
@@ -51,6 +57,6 @@ pub(crate) use {
     shape::{copy, is_handle, is_option, nested_option, reads_itself, writes_itself},
     stored::{Codec, StoredForm},
     version::FORMAT_VERSION,
-    watch::watch_for_changes,
+    watch::{install, watch_for_changes},
     world_asset::Nodes,
 };

@@ -2,7 +2,7 @@
 
 use core::ops::{Range, RangeInclusive};
 
-use bevy_ecs::prelude::*;
+use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
 use bevy_lifespan_core::{
     DestroyEntity, Ghost, IgnorePause, InitializeEntity, InitializeSubSceneEntity, LifeHandle,
     Linger, LinkedEntityGroup, LinkedTo, OutlivesOwner, Pooled,
@@ -93,6 +93,7 @@ pub(crate) fn is_in_format_1(ty: core::any::TypeId) -> bool {
     ![
         TypeId::of::<ModelNode>(),
         TypeId::of::<SubSceneRequests>(),
+        TypeId::of::<PrefabInstance>(),
         TypeId::of::<InLevel>(),
         #[cfg(feature = "bevy_transform")]
         TypeId::of::<crate::streaming::StreamingBounds>(),
@@ -135,6 +136,25 @@ pub(crate) enum LevelPlace {
 #[type_path = "bevy_lifespan"]
 pub struct NotSaved;
 
+/// In a scene file, makes its entity an instance of the prefab file at this asset path:
+/// `"bevy_lifespan::PrefabInstance": ("goblin.scn.ron")`.
+///
+/// The entity becomes the prefab's root, and its other components replace the root's. The instance
+/// is written out while the file is read, so no entity enters with this component. Spawned in code,
+/// it only logs a warning: use `load_prefab` and `instantiate` there.
+#[derive(Component, Reflect, Clone, Debug, PartialEq, Eq)]
+#[component(on_add = warn_outside_files)]
+#[reflect(Component, Clone, Debug, PartialEq)]
+#[type_path = "bevy_lifespan"]
+pub struct PrefabInstance(pub String);
+
+fn warn_outside_files(_: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    log::warn!(
+        "entity {entity} has a `PrefabInstance`, which works only in a `.scn.ron` file. In code, \
+         use `load_prefab` and `instantiate`"
+    );
+}
+
 /// Registers the types of this crate and of the core that a file can hold.
 pub fn register_file_types(registry: &mut TypeRegistry) {
     macro_rules! register {
@@ -165,6 +185,7 @@ pub fn register_file_types(registry: &mut TypeRegistry) {
         SubSceneSet
     );
     register!(InSubScene, SceneSection, NotSaved);
+    register!(PrefabInstance);
     register!(Level, InLevel, Persistent);
     register!(SaveHeader, SubSceneMemory, SubSceneRequests, ModelNode);
     #[cfg(feature = "bevy_world_serialization")]

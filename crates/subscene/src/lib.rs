@@ -55,7 +55,9 @@ pub use api::*;
 /// What `bevy_lifespan` re-exports.
 pub mod api {
     #[cfg(feature = "bevy_world_serialization")]
-    pub use crate::file::SceneNode;
+    pub use crate::file::{
+        PrefabExt, PrefabFailed, PrefabFile, PrefabFiles, PrefabReady, SceneNode,
+    };
     #[cfg(feature = "bevy_world_serialization")]
     pub use crate::save::{
         BackgroundSaveExt, SaveAppExt, SaveData, SaveError, SaveExt, SaveFailed, SaveFinished,
@@ -67,7 +69,7 @@ pub mod api {
         error::{LoadError, LoadErrorKind},
         events::{RestoreFailed, Restored, SubSceneChanged, SubSceneFailed, SubSceneReady},
         ext::{SubSceneAppExt, SubSceneExt},
-        format::{ModelNode, NotSaved},
+        format::{ModelNode, NotSaved, PrefabInstance},
         level::{InLevel, Level, Levels, Persistent},
         membership::{EndsWithSubScene, InSubScene, SceneSection},
         plugin::{SubScenePlugin, SubSceneSystems},
@@ -88,6 +90,15 @@ pub mod api {
 /// What the other `bevy_lifespan` crates build on. It changes with them, and is not for games.
 #[doc(hidden)]
 pub mod internal {
+    #[cfg(feature = "bevy_world_serialization")]
+    pub use crate::file::failed_prefabs;
+
+    /// Without files, none has failed.
+    #[cfg(not(feature = "bevy_world_serialization"))]
+    pub fn failed_prefabs(_: &bevy_ecs::world::World) -> Vec<(String, crate::LoadError, bool)> {
+        Vec::new()
+    }
+
     #[cfg(feature = "bevy_world_serialization")]
     pub use crate::save::{
         SavedValue, saved_avian_without_adapter, saved_entities, saved_resources, saved_value,

@@ -47,6 +47,7 @@ impl Plugin for SubScenePlugin {
         {
             crate::save::install(app);
             crate::remember::install(app);
+            crate::file::install(app.world_mut());
         }
     }
 

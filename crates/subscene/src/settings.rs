@@ -19,6 +19,12 @@ pub struct SubSceneSettings {
     pub max_bytes: u64,
     /// How deep values may nest in a file, and subscenes in one another. 128 by default.
     pub max_nesting: usize,
+    /// How many prefab files may lie inside one another. A variant is one more than its base. 32 by
+    /// default.
+    pub max_prefab_nesting: usize,
+    /// The most entities that a prefab, or all the instances in one scene file, may expand to.
+    /// 1,000,000 by default. Their text, if it were written out, must also fit [`Self::max_bytes`].
+    pub max_prefab_entities: usize,
     /// Has a restore pass over the types and fields that the game does not know, and list them in
     /// `Restored::skipped`. Off by default, so that such a save is refused.
     pub lenient_restore: bool,
@@ -32,6 +38,8 @@ impl Default for SubSceneSettings {
             pause_for_required: true,
             max_bytes: 256 << 20,
             max_nesting: 128,
+            max_prefab_nesting: 32,
+            max_prefab_entities: 1_000_000,
             lenient_restore: false,
         }
     }

@@ -25,6 +25,14 @@ fn load_scene_prints_the_levels_values_and_leaves_nothing() {
 }
 
 #[test]
+fn load_scene_finds_prefabs_beside_the_file() {
+    let output = run("load_scene", ["examples/assets/watch.scn.ron"]);
+    let report = String::from_utf8(output.stdout).unwrap();
+    let torch = r#"fuse 12.5 s, child of "Captain", guards "Captain""#;
+    assert!(report.contains(torch), "{report}");
+}
+
+#[test]
 fn load_scene_reports_a_bad_file_without_a_panic() {
     let output = run("load_scene", ["Cargo.toml"]);
     let error = String::from_utf8(output.stderr).unwrap();

@@ -11,14 +11,17 @@ use crate::{
     buffer::{PhaseWriter, Placeholder},
     draft::EntityDraft,
     initialize::InitializeEntity,
-    ownership::LinkedTo,
+    ownership::{LinkedEntityGroup, LinkedTo},
 };
 
 impl Prefab {
     /// Spawns one instance, with `overrides` on its root.
     pub(crate) fn instantiate<B: Bundle>(&self, world: &mut World, overrides: B) -> Entity {
         if self.needs_drafts::<B>(world) {
-            return self.spawn_drafted(world, overrides);
+            let push = |world: &mut World, root: &mut EntityDraft| {
+                root.push_with_effect(world, overrides);
+            };
+            return Drafted::new(self).spawn(world, push);
         }
         let root = self.stamp(world, 1)[0];
         if let Ok(mut root) = world.get_entity_mut(root) {
@@ -33,7 +36,8 @@ impl Prefab {
         overrides: Vec<B>,
     ) -> Vec<Entity> {
         if self.needs_drafts::<B>(world) {
-            let spawn = |overrides| self.spawn_drafted(world, overrides);
+            let mut drafted = Drafted::new(self);
+            let spawn = |overrides| drafted.spawn(world, |world, root| root.push(world, overrides));
             return overrides.into_iter().map(spawn).collect();
         }
         let roots = self.stamp(world, overrides.len());
@@ -47,7 +51,12 @@ impl Prefab {
     /// Stamping is faster, but adds references and overrides afterwards. Returns whether a hook or
     /// an observer could tell.
     fn needs_drafts<B: Bundle>(&self, world: &mut World) -> bool {
-        let Template { parts, references } = &*self.0;
+        let Template {
+            parts, references, ..
+        } = &*self.0;
+        if self.0.has_loaded_parts {
+            return true;
+        }
         if references.is_empty() && !has_components::<B>(world) {
             return false;
         }
@@ -56,24 +65,6 @@ impl Prefab {
             || observed::are_own_components_observed(world)
             || (parts.iter()).any(|part| is_observed(part.bundle.register(world), world))
             || (references.iter()).any(|each| is_observed(each.build.register(world), world))
-    }
-
-    fn spawn_drafted(&self, world: &mut World, overrides: impl Bundle) -> Entity {
-        let count = self.entity_count();
-        let entities: Vec<_> = world.spawn_batch(core::iter::repeat_n((), count)).collect();
-        let mut drafts: Vec<_> = entities.iter().map(|_| EntityDraft::default()).collect();
-        draft_instance(self, world, &entities, &mut drafts);
-        drafts[0].push_with_effect(world, overrides);
-        for ((part, draft), &entity) in self.0.parts.iter().zip(&mut drafts).zip(&entities) {
-            let is_gone =
-                |(owner, _): (usize, Tie)| !world.entities().contains_spawned(entities[owner]);
-            if part.owner.is_some_and(is_gone) {
-                // An observer has despawned its owner, which would have taken it along.
-                let _ = world.try_despawn(entity);
-            }
-            draft.insert(world, entity);
-        }
-        entities[0]
     }
 
     /// Spawns each part for all instances at once, and returns the roots.
@@ -99,6 +90,73 @@ impl Prefab {
             }
         }
         columns.swap_remove(0)
+    }
+}
+
+/// Spawns instances with one insert for each entity, and keeps its memory between them.
+struct Drafted<'a> {
+    prefab: &'a Prefab,
+    entities: Vec<Entity>,
+    drafts: Vec<EntityDraft>,
+    /// For each part, how many children and linked members its lists should have room for.
+    lists: Vec<[usize; 2]>,
+}
+
+impl<'a> Drafted<'a> {
+    fn new(prefab: &'a Prefab) -> Self {
+        let parts = &prefab.0.parts;
+        let mut lists = vec![[0; 2]; parts.len()];
+        // As in a scene file, an owner comes with its lists, which saves it a move between tables.
+        if prefab.0.has_loaded_parts {
+            for (owner, tie) in parts.iter().filter_map(|part| part.owner) {
+                lists[owner][tie as usize] += 1;
+            }
+        }
+        Self {
+            prefab,
+            entities: Vec::with_capacity(parts.len()),
+            drafts: parts.iter().map(|_| EntityDraft::default()).collect(),
+            lists,
+        }
+    }
+
+    /// Returns the root.
+    fn spawn(
+        &mut self,
+        world: &mut World,
+        push_overrides: impl FnOnce(&mut World, &mut EntityDraft),
+    ) -> Entity {
+        let (parts, entities) = (&self.prefab.0.parts, &mut self.entities);
+        entities.clear();
+        entities.extend(parts.iter().map(|_| world.spawn_empty().id()));
+        draft_instance(self.prefab, world, entities, &mut self.drafts);
+        push_overrides(world, &mut self.drafts[0]);
+        for (at, (part, draft)) in parts.iter().zip(&mut self.drafts).enumerate() {
+            let (entity, [children, linked]) = (entities[at], self.lists[at]);
+            let is_gone =
+                |(owner, _): (usize, Tie)| !world.entities().contains_spawned(entities[owner]);
+            if part.owner.is_some_and(is_gone) {
+                // An observer has despawned its owner, which would have taken it along.
+                let _ = world.try_despawn(entity);
+            }
+            push_list::<Children>(world, entity, draft, children);
+            push_list::<LinkedEntityGroup>(world, entity, draft, linked);
+            draft.insert(world, entity);
+        }
+        entities[0]
+    }
+}
+
+fn push_list<L: RelationshipTarget>(
+    world: &mut World,
+    entity: Entity,
+    draft: &mut EntityDraft,
+    members: usize,
+) {
+    // To replace a list would unlink those that have joined already.
+    let is_bare = |it: EntityRef| it.archetype().component_count() == 0;
+    if members > 0 && draft.get::<L>().is_none() && world.get_entity(entity).is_ok_and(is_bare) {
+        draft.push(world, L::with_capacity(members));
     }
 }
 

@@ -44,7 +44,7 @@ struct Instances<B> {
 
 impl<B: Bundle<Effect: NoBundleEffect>> Request for Instances<B> {
     fn name(&self) -> &'static str {
-        self.prefab.0.parts[0].bundle.type_name()
+        self.prefab.0.name
     }
 
     fn len(&self) -> usize {

@@ -25,7 +25,6 @@ pub(super) trait Stamp: Send + Sync {
     fn stamp(&self, world: &mut World, owners: Owners) -> Vec<Entity>;
     fn register(&self, world: &mut World) -> BundleId;
     fn draft(&self, world: &mut World, draft: &mut EntityDraft);
-    fn type_name(&self) -> &'static str;
     fn check(&self, check: &mut ConstructorCheck) -> bool;
     fn overwrite(&self, rows: &mut Overwrite);
 }
@@ -61,10 +60,6 @@ impl<B: Bundle<Effect: NoBundleEffect> + Clone> Stamp for B {
 
     fn draft(&self, world: &mut World, draft: &mut EntityDraft) {
         draft.push(world, self.clone());
-    }
-
-    fn type_name(&self) -> &'static str {
-        core::any::type_name::<B>()
     }
 
     fn check(&self, check: &mut ConstructorCheck) -> bool {

@@ -22,9 +22,13 @@ pub struct Prefab(pub(super) Arc<Template>);
 
 #[derive(Clone)]
 pub(super) struct Template {
+    /// What reports call it.
+    pub name: &'static str,
     /// Owners come before what they own.
     pub parts: Vec<Part>,
     pub references: Vec<Reference>,
+    /// Whether some components have no Rust type here, and so cannot be stamped.
+    pub has_loaded_parts: bool,
 }
 
 #[derive(Clone)]
@@ -33,9 +37,12 @@ pub(super) struct Part {
     pub owner: Option<(usize, Tie)>,
 }
 
-#[derive(Clone, Copy)]
-pub(super) enum Tie {
+/// How a part belongs to its owner.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tie {
+    /// By `ChildOf`.
     Child,
+    /// By `LinkedTo`.
     Linked,
 }
 
@@ -103,13 +110,16 @@ const FOREIGN_PART: &str = "this `PrefabPart` is from another prefab. Use one th
 impl Prefab {
     /// A prefab of one entity.
     pub fn new(bundle: impl Bundle<Effect: NoBundleEffect> + Clone) -> Self {
+        let name = core::any::type_name_of_val(&bundle);
         let root = Part {
             bundle: Arc::new(bundle),
             owner: None,
         };
         Self(Arc::new(Template {
+            name,
             parts: vec![root],
             references: Vec::new(),
+            has_loaded_parts: false,
         }))
     }
 
@@ -166,6 +176,7 @@ impl Prefab {
     fn add(&mut self, other: &Prefab, tie: Tie) -> PrefabPart {
         let template = Arc::make_mut(&mut self.0);
         let offset = template.parts.len();
+        template.has_loaded_parts |= other.0.has_loaded_parts;
         template.parts.extend(other.0.parts.iter().map(|part| {
             Part {
                 bundle: part.bundle.clone(),

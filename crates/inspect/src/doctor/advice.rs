@@ -213,6 +213,13 @@ impl fmt::Display for Cause {
                  moment at which it ends, or use `f32::INFINITY` for never.",
             ),
             Self::LoadFailed { error } => write!(f, "The load failed, and changed nothing: {error}"),
+            Self::PrefabFailed { path, error, keeps_old } => {
+                let outcome = match keeps_old {
+                    true => "could not be read again, so new instances are as before",
+                    false => "failed to load, so `PrefabFiles` has no prefab for it",
+                };
+                write!(f, "The prefab file {path} {outcome}: {error}")
+            }
             Self::LoadNotAsked => f.write_str(
                 "It is a subscene that is switched off. Enable its `LoadSubScene`, or build it with \
                  `load_at_start`.",

@@ -109,6 +109,16 @@ pub enum Cause {
         /// Why.
         error: LoadError,
     },
+    /// The last load or reload of a prefab file failed.
+    #[non_exhaustive]
+    PrefabFailed {
+        /// The asset path that was asked for.
+        path: String,
+        /// Why.
+        error: LoadError,
+        /// Whether a prefab that was read from it earlier still serves.
+        keeps_old: bool,
+    },
     /// It is a subscene whose `LoadSubScene` is off.
     LoadNotAsked,
     /// It is a subscene whose `for_roles` leaves out this world's role.

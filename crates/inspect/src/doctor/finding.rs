@@ -101,6 +101,7 @@ impl Cause {
                 Symptom::NotLoaded
             }
             Streamed { .. } | StreamingMistake { .. } => Symptom::NotLoaded,
+            PrefabFailed { .. } => Symptom::NotLoaded,
             ReferenceUnresolved { .. } | StableNameShared { .. } => Symptom::UnresolvedReference,
             ChangesDropped { .. } => Symptom::NotRemembered,
             NotAMember | InSection { .. } | Persistent => Symptom::LeftByUnload,
@@ -138,6 +139,7 @@ impl Cause {
             | DespawnsWithState
             | LoadFailed { .. }
             | StreamingMistake { .. }
+            | PrefabFailed { .. }
             | StableNameShared { .. }
             | ChangesDropped { .. }
             | TimerMissing { .. }

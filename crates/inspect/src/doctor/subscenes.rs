@@ -7,7 +7,9 @@ use bevy_lifespan_core::{
 };
 use bevy_lifespan_subscene::{
     InSubScene, LoadError, LoadSubScene, Persistent, SubScene, SubSceneState,
-    internal::{LastFailures, stalled_requests, streaming_mistake, streaming_reasons},
+    internal::{
+        LastFailures, failed_prefabs, stalled_requests, streaming_mistake, streaming_reasons,
+    },
 };
 
 use super::Cause;
@@ -32,12 +34,21 @@ fn failure(error: &LoadError) -> Cause {
     Cause::LoadFailed { error }
 }
 
-/// A swap or a restore that failed leaves no entity to ask about.
+/// A swap, a restore or a prefab file that failed leaves no entity to ask about.
 pub(super) fn failed_requests(world: &World) -> impl Iterator<Item = Cause> {
     let last = world.get_resource::<LastFailures>().into_iter();
     last.flat_map(|last| [&last.swap, &last.restore])
         .flatten()
         .map(failure)
+        .chain(
+            (failed_prefabs(world).into_iter()).map(|(path, error, keeps_old)| {
+                Cause::PrefabFailed {
+                    path,
+                    error,
+                    keeps_old,
+                }
+            }),
+        )
 }
 
 pub(super) fn not_loaded(world: &World, entity: EntityRef) -> Option<Cause> {

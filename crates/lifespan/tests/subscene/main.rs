@@ -16,6 +16,7 @@ mod loading;
 mod memory;
 mod models;
 mod options;
+mod prefab_files;
 mod random;
 mod remains;
 mod saves;

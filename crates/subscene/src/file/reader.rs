@@ -1,17 +1,19 @@
 //! Reads a source into checked content, away from the world.
 
-use core::any::TypeId;
 use std::collections::{BTreeSet, VecDeque};
 
 use bevy_ecs::prelude::*;
+use bevy_lifespan_core::Prefab;
 use bevy_reflect::TypePath;
 
 use super::{
+    authored::{authored_text, parse_authored},
     compact,
     container::is_compact,
     context::ReadContext,
     decode::decode,
     document::{Document, Spot, Value},
+    prefab::{PrefabCache, Resolver, expand, into_prefab},
     queue::SaveQueue,
     section::FileSection,
     text::TextFile,
@@ -20,17 +22,16 @@ use super::{
 use crate::{
     content::{Content, ResourceClaim, Section},
     error::{LoadError, LoadErrorKind},
-    format::{ModelNode, SaveHeader, SubSceneMemory, SubSceneRequests},
-    level::Level,
-    membership::InSubScene,
-    sections::SubSceneSections,
+    format::SaveHeader,
     source::{Origin, SceneSource},
-    subscene::{LoadSubScene, SubScene, SubSceneLoaded},
+    subscene::{LoadSubScene, SubScene},
 };
 
 pub(crate) struct Reader {
     context: ReadContext,
     saves: Option<SaveQueue>,
+    prefabs: PrefabCache,
+    watches_prefabs: bool,
 }
 
 impl Reader {
@@ -38,26 +39,43 @@ impl Reader {
         Self {
             context: ReadContext::new(world),
             saves: world.get_resource().cloned(),
+            prefabs: world.get_resource().cloned().unwrap_or_default(),
+            watches_prefabs: false,
         }
+    }
+
+    /// Sets whether the prefab files that it meets are read again when they change.
+    pub fn watching(mut self, watches_prefabs: bool) -> Self {
+        self.watches_prefabs = watches_prefabs;
+        self
+    }
+
+    fn resolver(&self) -> Resolver<'_> {
+        Resolver::new(&self.context, &self.prefabs, self.watches_prefabs)
+    }
+
+    /// Makes a prefab, and tells which files it is made of. It reads those that are not cached, and
+    /// if it `rereads`, that at `path` too.
+    pub async fn prefab(
+        &self,
+        path: &str,
+        rereads: bool,
+    ) -> Result<(Prefab, Vec<String>), LoadError> {
+        let mut files = self.resolver();
+        files.prefab(path, rereads).await?;
+        Ok((into_prefab(path, &files)?, files.into_paths()))
     }
 
     /// Reads an authored scene.
     pub async fn scene(&self, source: &SceneSource) -> Result<Content, LoadError> {
-        let is_a_save = || {
-            let cause = "this is a save. Open it with `restore_game` or `restore_subscene`";
-            LoadError::new(LoadErrorKind::WrongFormat, cause)
-        };
         let bytes = self.context.bytes(source).await?;
-        if is_compact(&bytes) {
-            return Err(is_a_save());
-        }
-        let text = decode(&bytes)?;
+        let text = authored_text(&bytes)?;
         let file = TextFile::open(&self.context, &text)?;
-        let mut document = file.parse()?;
-        if document.header.is_some() {
-            return Err(is_a_save());
+        let mut document = parse_authored(&file)?;
+        let mut prefabs = self.resolver();
+        if prefabs.scene(source, &file, &document).await? {
+            expand(&mut document, &prefabs)?;
         }
-        drop_runtime_state(&mut document);
         if let Some(key) = self.find_endless_nesting(source, &document).await {
             let cause = "this subscene leads back to the file that contains it, so it contains \
                          itself";
@@ -141,25 +159,6 @@ fn into_save(
     }
     let mut sections = into_sections(document).map_err(|(spot, error)| locate(spot, error))?;
     Ok((header, sections.remove(&0).unwrap_or_default()))
-}
-
-/// A scene that Bevy wrote from a running game also says what was loaded there.
-fn drop_runtime_state(document: &mut Document) {
-    let runtime = [
-        TypeId::of::<InSubScene>(),
-        TypeId::of::<SubSceneLoaded>(),
-        TypeId::of::<SubSceneMemory>(),
-        TypeId::of::<SubSceneRequests>(),
-        TypeId::of::<Level>(),
-        TypeId::of::<crate::stable_id::StableId>(),
-        TypeId::of::<ModelNode>(),
-    ];
-    for entity in &mut document.entities {
-        (entity.values).retain(|value| !runtime.contains(&value.facts.id));
-        if let Some(sections) = entity.get_mut::<SubSceneSections>() {
-            sections.known.clear();
-        }
-    }
 }
 
 /// The subscenes in `document` that load without being asked, by their entity's key.

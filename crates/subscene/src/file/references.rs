@@ -12,7 +12,7 @@ pub(crate) enum FoundBy {
     Reflection,
 }
 
-struct MapWith<F>(F);
+pub(super) struct MapWith<F>(pub F);
 
 impl<F: FnMut(Entity) -> Entity> EntityMapper for MapWith<F> {
     fn get_mapped(&mut self, source: Entity) -> Entity {

@@ -1,10 +1,10 @@
-//! Reloads a subscene when the `AssetServer` sees its file change.
+//! Reloads a subscene or a prefab when the `AssetServer` sees its file change.
 //!
 //! The server tells nobody that a file has changed. It only loads the assets of that path again, so
 //! each attempt to load a stand-in asset, after the first, means a change. An attempt need not end
 //! in an asset: the file may be missing, or its `.meta` may name another loader.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use bevy_app::App;
 use bevy_asset::{
@@ -16,7 +16,11 @@ use bevy_lifespan_core::internal::{Activity, FlagWrites, RoundStep, Slots, flag_
 use bevy_reflect::TypePath;
 use crossbeam_channel::{Receiver, Sender};
 
-use super::world_asset_watch::{NodeChanges, follow_nodes};
+use super::{
+    prefab::PrefabCache,
+    prefab_files::{self, PrefabFiles},
+    world_asset_watch::{NodeChanges, follow_nodes},
+};
 use crate::{
     assets::AssetAccess,
     lookup::entities_with,
@@ -63,6 +67,28 @@ struct Watcher {
     attempts: Receiver<AssetPath<'static>>,
     /// The paths whose first attempt is still to come.
     starting: HashSet<AssetPath<'static>>,
+    /// A handle outlasts its watch, since the server may not load a path again that was just dropped.
+    prefabs: BTreeMap<String, Handle<WatchedScene>>,
+}
+
+pub(crate) fn install(world: &mut World) {
+    world.init_resource::<PrefabCache>();
+    world.init_resource::<PrefabFiles>();
+    Slots::fill_round(world, RoundStep::NoticeFileChanges, |world, _| {
+        world.try_resource_scope(|world, mut watcher: Mut<Watcher>| {
+            watcher.follow_subscenes(world);
+            watcher.follow_prefabs(world);
+            watcher.reload_changed(world);
+        });
+        if prefab_files::announce(world) {
+            let mut watching = world.query_filtered::<Entity, With<Watches>>();
+            for subscene in watching.iter(world).collect::<Vec<_>>() {
+                retry_if_failed(world, subscene);
+            }
+        }
+        // The steps that act on all this follow in this same round.
+        Activity::Idle
+    });
 }
 
 pub(crate) fn watch_for_changes(app: &mut App) {
@@ -81,16 +107,9 @@ pub(crate) fn watch_for_changes(app: &mut App) {
         sender,
         attempts,
         starting: HashSet::new(),
+        prefabs: BTreeMap::new(),
     };
     world.insert_resource(watcher);
-    Slots::fill_round(world, RoundStep::NoticeFileChanges, |world, _| {
-        world.try_resource_scope(|world, mut watcher: Mut<Watcher>| {
-            watcher.follow_subscenes(world);
-            watcher.reload_changed(world);
-        });
-        // The loader's step follows in this same round.
-        Activity::Idle
-    });
 }
 
 impl Watcher {
@@ -112,6 +131,14 @@ impl Watcher {
                 (Ok(mut entity), None) => _ = entity.remove::<Watches>(),
                 (Err(_), _) => {}
             }
+        }
+    }
+
+    fn follow_prefabs(&mut self, world: &World) {
+        let new = world.get_resource().map(PrefabCache::take_newly_watched);
+        for path in new.unwrap_or_default() {
+            let handle = self.watch(world, &path);
+            self.prefabs.extend(handle.map(|handle| (path, handle)));
         }
     }
 
@@ -142,9 +169,14 @@ impl Watcher {
         if changed.is_empty() {
             return;
         }
+        let is_changed = |file: &Handle<_>| file.path().is_some_and(|it| changed.contains(it));
+        for (path, _) in self.prefabs.iter().filter(|(_, file)| is_changed(file)) {
+            if (world.get_resource::<PrefabCache>()).is_some_and(|it| it.is_watched(path)) {
+                prefab_files::reload(world, path.clone(), true);
+            }
+        }
         let mut watching = world.query::<(Entity, &Watches)>();
-        let is_changed = |watches: &Watches| watches.0.path().is_some_and(|p| changed.contains(p));
-        let subscenes = (watching.iter(world)).filter_map(|(e, w)| is_changed(w).then_some(e));
+        let subscenes = (watching.iter(world)).filter_map(|(e, w)| is_changed(&w.0).then_some(e));
         for subscene in subscenes.collect::<Vec<_>>() {
             file_changed(world, subscene);
         }
@@ -152,12 +184,16 @@ impl Watcher {
 }
 
 fn file_changed(world: &mut World, subscene: Entity) {
+    retry_if_failed(world, subscene);
+    request::file_changed(world, subscene);
+}
+
+/// The edit may be the mend.
+fn retry_if_failed(world: &mut World, subscene: Entity) {
     let state = world.get::<SubSceneState>(subscene);
-    // The edit may be the mend.
     if state.is_some_and(|state| state.error().is_some())
         && let Some(mut load) = world.get_mut(subscene)
     {
         *load = LoadSubScene::ENABLED;
     }
-    request::file_changed(world, subscene);
 }

@@ -101,7 +101,7 @@ fn start(world: &mut World, entity: Entity, source: SceneSource, purpose: Purpos
         Err(error) => return fail(world, entity, fault, error.in_file(source)),
     };
     let fetch = Fetch::start(world, source, purpose, assets, move |world| {
-        let read = read(world, resolved);
+        let read = read(world, entity, resolved);
         Job::start(world, async move {
             let mut content = read.await?;
             (content.sections).retain(|index, _| skipped.binary_search(index).is_err());
@@ -236,14 +236,16 @@ pub(super) fn fail(world: &mut World, entity: Entity, fault: Fault, error: LoadE
 
 fn read(
     world: &World,
+    entity: Entity,
     source: SceneSource,
 ) -> impl Future<Output = Result<Content, LoadError>> + use<> {
     #[cfg(feature = "bevy_world_serialization")]
-    let reader = crate::file::Reader::new(world);
+    let reader = crate::file::Reader::new(world)
+        .watching((world.get::<SubScene>(entity)).is_some_and(|scene| scene.reload_on_change));
     #[cfg(feature = "bevy_world_serialization")]
     let nodes = (source.world_asset_path(world)).map(|path| crate::file::Nodes::copy(world, path));
     #[cfg(not(feature = "bevy_world_serialization"))]
-    let _ = world;
+    let _ = (world, entity);
     async move {
         if let Origin::Code(build) = &source.0 {
             return build();

@@ -1,7 +1,16 @@
 //! The components and sources of the mixed game.
 
+use std::path::Path;
+
+use bevy_asset::{
+    AssetApp, AssetPlugin,
+    io::{
+        AssetSourceBuilder, AssetSourceId,
+        memory::{Dir, MemoryAssetReader},
+    },
+};
 use bevy_ecs::{lifecycle::HookContext, prelude::*, world::DeferredWorld};
-use bevy_lifespan::prelude::*;
+use bevy_lifespan::{Harness, prelude::*};
 use bevy_reflect::Reflect;
 
 use super::streaming::{at, bounds};
@@ -103,12 +112,45 @@ pub fn area(inner: Option<&'static str>, remembers: Remembers) -> SceneSource {
     })
 }
 
+/// Like an [`area`], with each entity from a prefab file or a variant of one.
+const FILES: [(&str, &str); 4] = [
+    ("thing", r#"2: (components: {"Thing": ()})"#),
+    ("mark", r#"2: (components: {"Landmark": (0)})"#),
+    (
+        "pair",
+        r#"2: (components: {"PrefabInstance": ("thing")}),
+           3: (components: {"PrefabInstance": ("thing"), "ChildOf": (2)})"#,
+    ),
+    (
+        "camp",
+        r#"2: (components: {"PrefabInstance": ("thing")}),
+           3: (components: {"PrefabInstance": ("mark")}),
+           4: (components: {"PrefabInstance": ("mark"), "Landmark": (1), "SceneSection": (1)}),
+           5: (components: {"PrefabInstance": ("mark"), "Landmark": (2), "SceneSection": (2)}),
+           6: (components: {"PrefabInstance": ("pair"), "LinkedTo": (2), "SceneSection": (1)}),
+           7: (components: {"PrefabInstance": ("thing"), "Leaves": Debris, "SceneSection": (2)})"#,
+    ),
+];
+
+/// Adds the source "camp", and the prefab files that it is made of.
+pub fn add_files(game: &mut Harness) {
+    let root = Dir::default();
+    for (path, entities) in FILES {
+        let text = format!("(resources: {{}}, entities: {{{entities}}})");
+        root.insert_asset_text(Path::new(path), &text);
+    }
+    let reader = move || Box::new(MemoryAssetReader { root: root.clone() }) as _;
+    game.register_asset_source(AssetSourceId::Default, AssetSourceBuilder::new(reader))
+        .add_plugins(AssetPlugin::default())
+        .add_scene_source("camp", SceneSource::asset("camp"));
+}
+
 pub fn spawn_cell(world: &mut World, number: u8) {
     let [house, field] = ["house", "field"].map(|name| world.resource::<Remembers>().scene(name));
     let mut cell = world.spawn(Cell(number));
     match number {
         0 => cell.insert(house.required()),
-        1 => cell.insert(field),
+        1 => cell.insert(SubScene::new(SceneSource::named("camp"))),
         2 => cell.insert((field, bounds())),
         3 => cell.insert((house.required().at(at(10.0)), bounds())),
         _ => cell.insert((field.load_at_start().at(at(20.0)), bounds().for_section(1))),

@@ -109,6 +109,7 @@ fn new_game(options: Options) -> Harness {
         .add_systems(bevy_app::First, streaming::note_wishes)
         .add_observer(|_: On<SubSceneFailed>, mut it: ResMut<Overruled>| it.0 = true)
         .add_systems(DestroySystemGroup, content::leave_behind);
+    content::add_files(&mut game);
     (2..content::CELLS).for_each(|number| content::spawn_cell(game.world_mut(), number));
     requests::install(&mut game);
     lives::install(&mut game);
