@@ -218,6 +218,11 @@ impl TraceEvent {
         })
     }
 
+    /// The summary without the entity.
+    pub(super) fn predicate(&self) -> impl fmt::Display {
+        fmt::from_fn(|f| self.write_predicate(f))
+    }
+
     fn write_predicate(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         use TraceEventKind::*;
         match &self.kind {

@@ -3,9 +3,8 @@
 use bevy_ecs::{prelude::*, system::RunSystemOnce};
 use bevy_lifespan::{Cause, Harness, Symptom, TraceEventKind, prelude::*};
 use bevy_reflect::Reflect;
-use serde_json::json;
 
-use crate::{browser::run_in_page, support::*};
+use crate::{browser::open, support::*};
 
 #[derive(Component, Reflect, Clone)]
 struct Shot;
@@ -113,21 +112,37 @@ fn the_doctor_says_why_a_pool_does_not_reuse() {
 fn the_timeline_has_a_row_for_each_life() {
     let mut game = Harness::default();
     let shot = three_lives(&mut game);
-    let script = r##"
-        const rows = texts(".row .who");
-        enter("#search", "second");
-        find(".row").click();
-        return [rows, texts("#detail h2, #detail p")];"##;
     let rows = [("first", 1), ("second", 2), ("third", 3)];
-    let expected = json!([
-        rows.map(|(name, life)| format!("{name}{shot}, life {life}")),
-        [
-            format!("second ({shot}, life 2)"),
-            "Born in frame 2.",
-            "Died in frame 4 by request."
-        ],
-    ]);
-    if let Some(result) = run_in_page(game.trace(), script) {
-        assert_eq!(result, expected);
-    }
+    let [first, second, third] = rows.map(|(name, life)| format!("{name} ({shot}, life {life})"));
+    open!(game.trace())
+        .expect(
+            ".row .who",
+            rows.map(|(name, life)| format!("{name}{shot}, life {life}")),
+        )
+        .fill("#search", &second)
+        .press("Enter")
+        .expect(
+            "#count, #title, #detail p",
+            [
+                "1 life, matching the search".into(),
+                second,
+                "Born in frame 2.".into(),
+                "Died in frame 4 by request.".into(),
+                format!("A pool gave it the entity of {first}."),
+                format!("A pool reused its entity for {third}."),
+            ],
+        );
+}
+
+#[test]
+fn on_the_timeline_a_member_dies_with_the_life_of_its_owner_that_it_knew() {
+    let mut game = Harness::default();
+    let shot = three_lives(&mut game);
+    spawn(&mut game, "spark", LinkedTo(shot));
+    destroy(game.step(), shot);
+    open!(game.step().trace())
+        .fill("#search", "spark")
+        .press("Enter o")
+        .expect("#title", [format!("third ({shot}, life 3)")])
+        .expect("#detail h3", ["It took 1 along"]);
 }
