@@ -1,63 +1,31 @@
-//! The manual, one page a module. Start with [`first_game`].
+//! The manual, one page a module. Start with [`first_game`], or with [`choosing`] to find a tool.
 
-#[doc = include_str!("../docs/guide.md")]
-pub mod first_game {}
-
-#[doc = include_str!("../docs/frame.md")]
-pub mod frame {}
-
-#[doc = include_str!("../docs/guarantees.md")]
-pub mod guarantees {}
-
-#[doc = include_str!("../docs/buffers.md")]
-pub mod buffers {}
-
-#[doc = include_str!("../docs/gameplay.md")]
-pub mod gameplay {}
-
-#[doc = include_str!("../docs/pools.md")]
-pub mod pools {}
-
-#[doc = include_str!("../docs/behaviors.md")]
-pub mod behaviors {}
-
-#[doc = include_str!("../docs/testing.md")]
-pub mod testing {}
-
-#[doc = include_str!("../docs/inspect.md")]
-pub mod inspect {}
-
-#[doc = include_str!("../docs/troubleshooting.md")]
-pub mod troubleshooting {}
-
-#[doc = include_str!("../docs/coming-from.md")]
-pub mod coming_from {}
-
-#[doc = include_str!("../docs/subscenes.md")]
-pub mod subscenes {}
-
-#[doc = include_str!("../docs/open-worlds.md")]
-pub mod open_worlds {}
-
-#[doc = include_str!("../docs/saves.md")]
-pub mod saves {}
-
-#[doc = include_str!("../docs/models.md")]
-pub mod models {}
-
-#[cfg(feature = "bevy_world_serialization")]
-#[doc = include_str!("../docs/memory.md")]
-pub mod memory {}
-
-#[doc = include_str!("../docs/files.md")]
-pub mod files {}
-
-#[doc = include_str!("../docs/prefab-files.md")]
-pub mod prefab_files {}
-
-#[cfg(feature = "bevy_state")]
-#[doc = include_str!("../docs/engine.md")]
-pub mod engine {}
+bevy_lifespan_macros::manual! {
+    first_game = "guide.md",
+    choosing = "choosing.md",
+    glossary = "glossary.md",
+    frame = "frame.md",
+    guarantees = "guarantees.md",
+    buffers = "buffers.md",
+    gameplay = "gameplay.md",
+    pools = "pools.md",
+    behaviors = "behaviors.md",
+    subscenes = "subscenes.md",
+    open_worlds = "open-worlds.md",
+    memory = "memory.md",
+    saves = "saves.md",
+    files = "files.md",
+    prefab_files = "prefab-files.md",
+    models = "models.md",
+    engine = "engine.md",
+    testing = "testing.md",
+    inspect = "inspect.md",
+    troubleshooting = "troubleshooting.md",
+    coming_from = "coming-from.md",
+    performance = "performance.md",
+    changelog = "CHANGELOG.md",
+    architecture = "architecture.md",
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
