@@ -9,6 +9,30 @@ use bevy_tasks::{AsyncComputeTaskPool, ConditionalSendFuture, Task, TaskPool};
 use crate::behavior::Behavior;
 
 /// What `attached` returns when it may refuse, or may take time.
+///
+/// The frame in which an async set-up ends depends on the task pool, so keep those out of lockstep
+/// games. A refusal stands until `attach_behavior` is called.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Component, Default)]
+/// struct Map {
+///     rooms: u32,
+/// }
+///
+/// #[behavior]
+/// impl Map {
+///     fn attached(&mut self) -> Attach<Self> {
+///         Attach::after(async { 12 }, |map: &mut Self, rooms: u32| map.rooms = rooms)
+///     }
+/// }
+///
+/// let mut game = Harness::default();
+/// let map = game.add_behavior::<Map>().world_mut().spawn(Map::default()).id();
+/// game.step_until(Harness::WAIT_FRAMES, |world| world.held_behaviors().is_empty());
+/// assert_eq!(game.world().get::<Map>(map).unwrap().rooms, 12);
+/// ```
 #[must_use = "return it from `attached`"]
 pub struct Attach<T: Behavior>(Reply, PhantomData<fn() -> T>);
 

@@ -3,6 +3,9 @@
 use bevy_ecs::{component::Mutable, prelude::*};
 
 /// A component with callbacks. Only `#[behavior]` implements it. Register it with `add_behavior`.
+///
+/// One behavior on one entity is called an *element*. The docs of the `behavior` attribute list the
+/// callbacks, and have an example.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a behavior",
     note = "put `#[behavior]` on the `impl` that holds its callbacks"

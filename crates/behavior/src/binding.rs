@@ -149,11 +149,59 @@ macro_rules! binding {
 
 binding! {
     /// Binds to the nearest ancestor that has a component: `health: Ancestor<&Health>`.
+    ///
+    /// Bindings are resolved in rounds. Until a required one finds something, no callback of the
+    /// element runs apart from `loaded`, and `held_behaviors` says what it lacks.
+    ///
+    /// ```
+    /// # use bevy_ecs::prelude::*;
+    /// # use bevy_lifespan::{Harness, prelude::*};
+    /// #[derive(Component)]
+    /// struct Health(u32);
+    ///
+    /// #[derive(Component)]
+    /// struct HealthBar(u32);
+    ///
+    /// #[behavior]
+    /// impl HealthBar {
+    ///     fn update(&mut self, health: Ancestor<&Health>) {
+    ///         self.0 = health.0;
+    ///     }
+    /// }
+    ///
+    /// let mut game = Harness::default();
+    /// let world = game.add_behavior::<HealthBar>().world_mut();
+    /// let hero = world.spawn(Health(50)).id();
+    /// let bar = world.spawn((HealthBar(0), ChildOf(hero))).id();
+    /// assert_eq!(game.step().world().get::<HealthBar>(bar).unwrap().0, 50);
+    /// ```
     Ancestor<_> where Component
 }
 
 binding! {
     /// Binds to the nearest descendant that has a component: `gun: Descendant<&mut Gun>`.
+    ///
+    /// ```
+    /// # use bevy_ecs::prelude::*;
+    /// # use bevy_lifespan::{Harness, prelude::*};
+    /// #[derive(Component)]
+    /// struct Ammo(u32);
+    ///
+    /// #[derive(Component)]
+    /// struct Tank;
+    ///
+    /// #[behavior]
+    /// impl Tank {
+    ///     fn start(&self, mut ammo: Descendant<&mut Ammo>) {
+    ///         ammo.0 = 20;
+    ///     }
+    /// }
+    ///
+    /// let mut game = Harness::default();
+    /// let tank = game.add_behavior::<Tank>().world_mut().spawn(Tank).id();
+    /// let gun = game.world_mut().spawn((Ammo(0), ChildOf(tank))).id();
+    /// assert_eq!(game.step().world().get::<Ammo>(gun).unwrap().0, 20);
+    /// ```
     Descendant<_> where Component
 }
 
@@ -161,29 +209,133 @@ binding! {
     /// Binds to an entity of the same subscene that has a component: `sun: InScene<&Sun>`.
     ///
     /// The entities outside every subscene count as one scene.
+    ///
+    /// ```
+    /// # use bevy_ecs::prelude::*;
+    /// # use bevy_lifespan::{Harness, prelude::*};
+    /// #[derive(Component)]
+    /// struct Wind(f32);
+    ///
+    /// #[derive(Component)]
+    /// struct Sail(f32);
+    ///
+    /// #[behavior]
+    /// impl Sail {
+    ///     fn update(&mut self, wind: InScene<&Wind>) {
+    ///         self.0 = wind.0;
+    ///     }
+    /// }
+    ///
+    /// let mut game = Harness::default();
+    /// let sail = game.add_behavior::<Sail>().world_mut().spawn(Sail(0.0)).id();
+    /// game.world_mut().spawn(Wind(3.0));
+    /// assert_eq!(game.step().world().get::<Sail>(sail).unwrap().0, 3.0);
+    /// ```
     InScene<_> where Component
 }
 
 binding! {
     /// Binds to an entity anywhere that has the component `Tag`: `Tagged<Player>` for the entity
     /// alone, or `Tagged<Player, &Transform>` for another of its components.
+    ///
+    /// Among several matches the lowest entity index wins, and the binding keeps that one while it
+    /// lasts.
+    ///
+    /// ```
+    /// # use bevy_ecs::prelude::*;
+    /// # use bevy_lifespan::{Harness, prelude::*};
+    /// #[derive(Component)]
+    /// struct Player;
+    ///
+    /// #[derive(Component)]
+    /// struct Hunter(Option<Entity>);
+    ///
+    /// #[behavior]
+    /// impl Hunter {
+    ///     fn start(&mut self, player: Tagged<Player>) {
+    ///         self.0 = Some(player.entity());
+    ///     }
+    /// }
+    ///
+    /// let mut game = Harness::default();
+    /// let wolf = game.add_behavior::<Hunter>().world_mut().spawn(Hunter(None)).id();
+    /// let player = game.step().world_mut().spawn(Player).id(); // The wolf has waited for this.
+    /// assert_eq!(game.step().world().get::<Hunter>(wolf).unwrap().0, Some(player));
+    /// ```
     Tagged<Tag, _ = ()> where
 }
 
 binding! {
     /// Binds to a service: `audio: Service<&mut Audio>`.
+    ///
+    /// [`ServiceExt`](crate::ServiceExt) adds the service, and has an example.
     Service<_> where ServiceBehavior
 }
 
 binding! {
     /// Binds to a scene manager of the entity's subscene, or else of the nearest one around it:
     /// `waves: SceneManager<&Waves>`.
+    ///
+    /// ```
+    /// # use bevy_ecs::prelude::*;
+    /// # use bevy_lifespan::{Harness, prelude::*};
+    /// #[derive(Component)]
+    /// struct Waves {
+    ///     enemies: u32,
+    /// }
+    ///
+    /// #[behavior(scene_manager)]
+    /// impl Waves {}
+    ///
+    /// #[derive(Component)]
+    /// struct Enemy;
+    ///
+    /// #[behavior]
+    /// impl Enemy {
+    ///     fn start(&self, mut waves: SceneManager<&mut Waves>) {
+    ///         waves.enemies += 1;
+    ///     }
+    /// }
+    ///
+    /// # let mut game = Harness::default();
+    /// # game.insert_resource(SubSceneSettings::default().with_blocking_loads());
+    /// game.add_behavior::<Waves>().add_behavior::<Enemy>();
+    /// game.world_mut().swap_level(SceneSource::code(|scene| {
+    ///     scene.spawn(Waves { enemies: 0 });
+    ///     scene.spawn(Enemy);
+    ///     Ok(())
+    /// }));
+    /// let world = game.step().world_mut();
+    /// assert_eq!(world.query::<&Waves>().single(world).unwrap().enemies, 1);
+    /// ```
     SceneManager<_> where SceneManagerBehavior
 }
 
 /// Binds to all that match, and requires one: `wheels: AtLeastOne<Descendant<&Wheel>>`.
 ///
 /// It derefs to a slice. A `Vec` in its place may be empty.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Component)]
+/// struct Wheel;
+///
+/// #[derive(Component)]
+/// struct Car(usize);
+///
+/// #[behavior]
+/// impl Car {
+///     fn update(&mut self, wheels: AtLeastOne<Descendant<&Wheel>>) {
+///         self.0 = wheels.len();
+///     }
+/// }
+///
+/// let mut game = Harness::default();
+/// let world = game.add_behavior::<Car>().world_mut();
+/// let car = world.spawn((Car(0), children![Wheel, Wheel, Wheel])).id();
+/// assert_eq!(game.step().world().get::<Car>(car).unwrap().0, 3);
+/// ```
 #[derive(Debug)]
 pub struct AtLeastOne<B>(pub(crate) Vec<B>);
 

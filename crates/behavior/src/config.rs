@@ -13,6 +13,20 @@ type Listener<V> = (Subscription, Box<dyn FnMut(&V) + Send>);
 ///
 /// [`Self::subscribe`] tells a closure at once. `CleanupScope::on_change` runs a system in the
 /// next round.
+///
+/// Change it with [`Self::set`]. Assigning a new `ConfigValue` to the field drops the subscribers.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// let mut volume = ConfigValue::new(10);
+/// let (sender, heard) = std::sync::mpsc::channel();
+/// volume.subscribe(move |&volume| sender.send(volume).unwrap());
+///
+/// volume.set(10); // No change.
+/// volume.set(5);
+/// assert!(heard.try_iter().eq([5]));
+/// ```
 #[derive(Default)]
 pub struct ConfigValue<V> {
     value: V,

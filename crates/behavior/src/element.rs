@@ -30,6 +30,22 @@ pub enum BehaviorState {
 /// The behaviors of an entity, for reading their state. An entity with a behavior has one.
 ///
 /// It tells what the last round found, and is neither saved nor cloned.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Component)]
+/// struct Door;
+///
+/// #[behavior]
+/// impl Door {}
+///
+/// let mut game = Harness::default();
+/// let door = game.add_behavior::<Door>().world_mut().spawn(Door).id();
+///
+/// let behaviors = game.step().world().get::<Behaviors>(door).unwrap();
+/// assert_eq!(behaviors.get::<Door>().unwrap().state(), BehaviorState::Active);
+/// ```
 #[derive(Component, Debug, Default)]
 #[component(clone_behavior = Ignore)]
 pub struct Behaviors(pub(crate) Vec<BehaviorStatus>);

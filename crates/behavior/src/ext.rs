@@ -42,6 +42,27 @@ impl BehaviorAppExt for App {
 }
 
 /// Registers and inspects behaviors in a [`World`].
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Component)]
+/// struct Engine;
+///
+/// #[derive(Component)]
+/// struct Driver;
+///
+/// #[behavior]
+/// impl Driver {
+///     fn update(&self, _engine: &Engine) {}
+/// }
+///
+/// let mut game = Harness::default();
+/// game.world_mut().add_behavior::<Driver>().spawn(Driver);
+///
+/// let held = game.step().world().held_behaviors();
+/// assert!(matches!(held[0].reason, HoldReason::MissingBinding(_)));
+/// ```
 pub trait BehaviorWorldExt: sealed::Sealed {
     /// Has each `T` get its callbacks, also those that exist already. A second call does nothing.
     ///
@@ -107,6 +128,34 @@ impl BehaviorWorldExt for World {
 /// Drives one behavior of an entity, from [`EntityCommands`] or [`EntityWorldMut`].
 ///
 /// To add a behavior, insert it. To switch one, write its `BehaviorEnabled`.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Component)]
+/// struct Haste;
+///
+/// #[derive(Component)]
+/// struct Speed(u32);
+///
+/// #[behavior]
+/// impl Haste {
+///     fn start(&self, speed: &mut Speed) {
+///         speed.0 *= 2;
+///     }
+///
+///     fn stop(&self, speed: &mut Speed) {
+///         speed.0 /= 2;
+///     }
+/// }
+///
+/// let mut game = Harness::default();
+/// let hero = game.add_behavior::<Haste>().world_mut().spawn((Speed(4), Haste)).id();
+/// assert_eq!(game.step().world().get::<Speed>(hero).unwrap().0, 8);
+///
+/// game.world_mut().entity_mut(hero).remove_behavior::<Haste>(); // `remove` would skip `stop`.
+/// assert_eq!(game.world().get::<Speed>(hero).unwrap().0, 4);
+/// ```
 pub trait BehaviorEntityExt: sealed::Sealed {
     /// Ends the attachment of this entity's `T` in the next round, and keeps it detached. It does
     /// nothing if there is none.

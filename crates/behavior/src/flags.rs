@@ -11,6 +11,27 @@ use crate::behavior::Behavior;
 /// The flag of one behavior on its entity. Every entity with a `T` has one, enabled by default.
 ///
 /// A switch takes effect in the next round. Switching off and on again before that does nothing.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Component)]
+/// struct Alarm(u32);
+///
+/// #[behavior]
+/// impl Alarm {
+///     fn update(&mut self) {
+///         self.0 += 1;
+///     }
+/// }
+///
+/// let mut game = Harness::default();
+/// let world = game.add_behavior::<Alarm>().world_mut();
+/// let alarm = world.spawn((Alarm(0), BehaviorEnabled::<Alarm>::DISABLED)).id();
+///
+/// game.step_frames(5).world_mut().get_mut::<BehaviorEnabled<Alarm>>(alarm).unwrap().enable();
+/// assert_eq!(game.step().world().get::<Alarm>(alarm).unwrap().0, 1);
+/// ```
 #[derive(Component, Reflect)]
 #[component(summary_tick)]
 #[reflect(Component, Clone, Default)]
@@ -79,6 +100,24 @@ impl<T: Behavior> Enableable for BehaviorEnabled<T> {
 /// An entity with a behavior has one, enabled by default; any other entity can be given one. A
 /// switch takes effect in the next round. Unlike Bevy's `Disabled`, which deactivates behaviors
 /// too, it hides nothing from queries and moves no row.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Component)]
+/// struct Trap;
+///
+/// #[behavior]
+/// impl Trap {}
+///
+/// let mut game = Harness::default();
+/// let room = game.add_behavior::<Trap>().world_mut().spawn(EntityEnabled::DISABLED).id();
+/// game.world_mut().spawn((Trap, ChildOf(room)));
+/// assert_eq!(game.step().world().held_behaviors()[0].reason, HoldReason::DisabledAncestor(room));
+///
+/// game.world_mut().get_mut::<EntityEnabled>(room).unwrap().enable();
+/// assert!(game.step().world().held_behaviors().is_empty());
+/// ```
 #[derive(Component, Reflect, Clone, Copy, Debug, PartialEq, Eq)]
 #[component(summary_tick)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
@@ -113,6 +152,27 @@ impl Enableable for EntityEnabled {
 /// While `true`, behaviors neither start nor update, unless they are `#[behavior(run_in_editor)]`.
 ///
 /// They are still enabled and drawn. One that had started stays so, and gets its `stop`.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Component)]
+/// struct Patrol(u32);
+///
+/// #[behavior]
+/// impl Patrol {
+///     fn update(&mut self) {
+///         self.0 += 1;
+///     }
+/// }
+///
+/// let mut game = Harness::default();
+/// game.add_behavior::<Patrol>().insert_resource(EditorMode(true));
+/// let guard = game.world_mut().spawn(Patrol(0)).id();
+///
+/// game.step_frames(5).insert_resource(EditorMode(false));
+/// assert_eq!(game.step().world().get::<Patrol>(guard).unwrap().0, 1);
+/// ```
 #[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct EditorMode(pub bool);
 

@@ -27,6 +27,33 @@ use crate::{
 /// In `loaded` and `destroyed` it is the scope of the element's life, which ends after
 /// `destroyed`. Elsewhere it is that of the attachment, which ends after `detached`, or when the
 /// attach is refused or cancelled. A scope runs newest first, and also after a direct `despawn`.
+///
+/// Switching an element off does not end its scope, so its timers and subscriptions go on.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Component)]
+/// struct Boss;
+///
+/// #[derive(Resource)]
+/// struct BossMusic;
+///
+/// #[behavior]
+/// impl Boss {
+///     fn start(&self, scope: CleanupScope, mut commands: Commands) {
+///         commands.insert_resource(BossMusic);
+///         scope.defer(|world| _ = world.remove_resource::<BossMusic>());
+///     }
+/// }
+///
+/// let mut game = Harness::default();
+/// let boss = game.add_behavior::<Boss>().world_mut().spawn(Boss).id();
+/// assert!(game.step().world().contains_resource::<BossMusic>());
+///
+/// game.world_mut().despawn(boss);
+/// assert!(!game.step().world().contains_resource::<BossMusic>());
+/// ```
 #[derive(Clone, Copy)]
 pub struct CleanupScope<'a> {
     pub(crate) cleanups: &'a Cleanups,

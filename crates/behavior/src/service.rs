@@ -19,6 +19,36 @@ use crate::{
 ///
 /// A service is a behavior on an entity of its own, so a plain system reads it as
 /// `Single<&Audio>`. A request that cannot be met sends a [`BehaviorError`] to Bevy's error handler.
+///
+/// Services start before other behaviors, and end after them. No save holds them, and a restore
+/// leaves them running.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Component, Default)]
+/// struct Audio {
+///     played: Vec<&'static str>,
+/// }
+///
+/// #[behavior(service)]
+/// impl Audio {}
+///
+/// #[derive(Component)]
+/// struct Bell;
+///
+/// #[behavior]
+/// impl Bell {
+///     fn start(&self, mut audio: Service<&mut Audio>) {
+///         audio.played.push("ding");
+///     }
+/// }
+///
+/// let mut game = Harness::default();
+/// game.add_service(Audio::default()).add_behavior::<Bell>().world_mut().spawn(Bell);
+/// let world = game.step().world_mut();
+/// assert_eq!(world.query::<&Audio>().single(world).unwrap().played, ["ding"]);
+/// ```
 pub trait ServiceExt: Sealed {
     /// Registers the type and adds the service, which comes up in the next round, paused or not.
     fn add_service<T: ServiceBehavior>(&mut self, service: T) -> &mut Self;

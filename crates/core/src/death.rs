@@ -8,6 +8,9 @@ use bevy_reflect::Reflect;
 use crate::storage::EntityRow;
 
 /// Why an entity is destroyed. What it owns dies for the same reason.
+///
+/// A restore, a level swap and the end of a state all count as [`Self::SceneUnload`]. Loot and
+/// score usually belong to a kill alone: see [`Self::is_kill`], and [`Death`] for an example.
 #[derive(Reflect, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[reflect(Clone, Debug, PartialEq, Hash)]
 #[type_path = "bevy_lifespan"]
@@ -45,6 +48,28 @@ impl fmt::Display for DestroyReason {
 }
 
 /// Why an entity dies, and where that began.
+///
+/// [`Destroying`](crate::Destroying) and [`Leaving`](crate::Leaving) give it while the destroy
+/// group runs. Once that pass is over, `origin` may be gone, so read what you need from it there.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Resource, Default)]
+/// struct KillFeed(Vec<Death>);
+///
+/// fn report(dying: Destroying<(), With<LinkedTo>>, mut feed: ResMut<KillFeed>) {
+///     feed.0.extend(dying.with_deaths().map(|((), death)| death));
+/// }
+///
+/// let mut game = Harness::default();
+/// game.init_resource::<KillFeed>().add_systems(DestroySystemGroup, report);
+/// let ship = game.world_mut().spawn(Lifecycle::default()).destroy().id();
+/// game.world_mut().spawn((Lifecycle::default(), LinkedTo(ship)));
+///
+/// let turret = game.step().world().resource::<KillFeed>().0[0];
+/// assert_eq!((turret.reason, turret.origin), (DestroyReason::Request, ship));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Death {

@@ -19,6 +19,21 @@ use crate::{
 /// cancels the request; after that the death is final.
 ///
 /// `With<DestroyEntity>` matches the living too. In `DestroySystemGroup`, use `Destroying`.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// let mut game = Harness::default();
+/// let hero = game.world_mut().spawn(Lifecycle::default()).id();
+///
+/// let mut flag = game.world_mut().get_mut::<DestroyEntity>(hero).unwrap();
+/// flag.enable();
+/// flag.disable(); // Saved at the last moment.
+/// assert!(game.step().world().get_entity(hero).is_ok());
+///
+/// game.world_mut().get_mut::<DestroyEntity>(hero).unwrap().enable();
+/// assert!(game.step().world().get_entity(hero).is_err());
+/// ```
 #[derive(Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_lifespan"]
@@ -75,6 +90,21 @@ impl Enableable for DestroyEntity {
 ///
 /// What a marked entity owns is marked when the pass begins, and counts as alive until then.
 /// [`Remains`] are never alive.
+///
+/// It reads the flag, so it notices a mark at once, and it conflicts with another query of the same
+/// system that has `&mut DestroyEntity`.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// let mut world = World::new();
+/// world.init_lifecycle();
+/// let hero = world.spawn(Lifecycle::default()).id();
+/// world.spawn(Lifecycle::default()).destroy();
+///
+/// let mut living = world.query_filtered::<Entity, (With<InitializeEntity>, Alive)>();
+/// assert!(living.iter(&world).eq([hero]));
+/// ```
 pub type Alive = (
     Or<(Without<DestroyEntity>, WithDisabled<DestroyEntity>)>,
     Without<Remains>,

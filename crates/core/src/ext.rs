@@ -35,6 +35,22 @@ mod sealed {
 }
 
 /// Drives the lifecycle from a [`World`].
+///
+/// These methods act at once. An app runs its rounds and its shutdown by itself, so `run_rounds`
+/// and `shut_down` are for a bare world, a test, or an exclusive system that cannot wait.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// let mut world = World::new();
+/// world.init_lifecycle();
+/// world.spawn(Lifecycle::default());
+///
+/// world.run_rounds();
+/// assert_eq!(world.resource::<LifecycleStats>().births, 1);
+/// world.shut_down();
+/// assert_eq!(world.resource::<LifecycleStats>().deaths, 1);
+/// ```
 pub trait LifecycleWorldExt: sealed::Sealed {
     /// Sets up the groups and buffers on a bare world. The plugins do this for an app.
     fn init_lifecycle(&mut self) -> &mut Self;
@@ -187,6 +203,24 @@ impl LifecycleWorldExt for World {
 }
 
 /// Sets the lifecycle up from an [`App`].
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Component)]
+/// struct Voice(u32);
+///
+/// #[derive(Resource, Default)]
+/// struct FreeVoices(Vec<u32>);
+///
+/// let mut game = Harness::default();
+/// game.init_resource::<FreeVoices>().add_disposer(|voice: Voice, world: &mut World| {
+///     world.resource_mut::<FreeVoices>().0.push(voice.0);
+/// });
+/// game.world_mut().spawn(Voice(1)).dispose();
+/// game.world_mut().spawn(Voice(2)).destroy(); // This runs no disposer.
+/// assert_eq!(game.step().world().resource::<FreeVoices>().0, [1]);
+/// ```
 pub trait LifecycleAppExt: sealed::Sealed {
     /// Adds a phase of your own, whose buffer plays in the [`OrderLast`] set of `schedule`.
     fn add_phase<P: Phase>(&mut self, schedule: impl ScheduleLabel) -> &mut Self;

@@ -70,21 +70,26 @@ impl Pooled {
 /// It is also a target for phase commands, which are dropped once that life is over. For an entity
 /// that is not pooled it is as good as the `Entity`, and a save remaps it like one.
 ///
+/// A life is over when the round that destroys it has removed or reused the entity. A marked entity
+/// and [`Remains`](crate::Remains) still count as current, so filter by [`Alive`](crate::Alive)
+/// where that matters.
+///
 /// ```
+/// # use bevy_app::prelude::*;
 /// # use bevy_ecs::prelude::*;
 /// # use bevy_lifespan::{Harness, prelude::*};
-/// #[derive(Component)]
-/// struct Homing(LifeHandle);
+/// let mut game = Harness::default();
+/// let shoot = |mut buffer: InstantiateCommands| buffer.spawn_pooled(Name::new("shot"));
+/// game.add_systems(Update, shoot);
 ///
-/// fn steer(missiles: Query<(Entity, &Homing)>, lives: LifeHandles, mut buffer: InstantiateCommands) {
-///     for (missile, Homing(target)) in &missiles {
-///         match lives.get(*target) {
-///             Some(target) => println!("{missile} follows {target}"),
-///             None => buffer.destroy(missile),
-///         }
-///     }
-/// }
-/// # Harness::default().add_systems(bevy_app::Update, steer).update();
+/// let world = game.step_frames(2).world_mut();
+/// let shot = world.query_filtered::<Entity, With<Pooled>>().single(world).unwrap();
+/// let life = LifeHandle::of(world, shot).unwrap();
+/// world.entity_mut(shot).destroy();
+///
+/// game.step(); // The next shot takes the entity over.
+/// assert_eq!(game.world().get::<Pooled>(shot).unwrap().lives(), 2);
+/// assert!(!life.is_current(game.world()));
 /// ```
 #[derive(Reflect, MapEntities, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[reflect(Clone, Debug, PartialEq, Hash)]
@@ -117,6 +122,29 @@ impl LifeHandle {
 }
 
 /// A system parameter that makes and checks a [`LifeHandle`]. Hidden entities count as gone.
+///
+/// ```
+/// # use bevy_app::prelude::*;
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Component)]
+/// struct Homing(LifeHandle);
+///
+/// fn give_up(missiles: Query<(Entity, &Homing)>, lives: LifeHandles, mut commands: Commands) {
+///     for (missile, Homing(target)) in &missiles {
+///         if lives.get(*target).is_none() {
+///             commands.entity(missile).destroy();
+///         }
+///     }
+/// }
+///
+/// let mut game = Harness::default();
+/// let world = game.add_systems(Update, give_up).world_mut();
+/// let target = world.spawn(Lifecycle::default()).destroy().id();
+/// let life = LifeHandle::of(world, target).unwrap();
+/// let missile = world.spawn(Homing(life)).id();
+/// assert!(game.step_frames(2).world().get_entity(missile).is_err());
+/// ```
 #[derive(bevy_ecs::system::SystemParam)]
 pub struct LifeHandles<'w, 's> {
     all: Query<'w, 's, Option<&'static Pooled>>,

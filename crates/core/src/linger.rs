@@ -68,6 +68,21 @@ impl Linger {
 ///
 /// Remains are not `Alive`. No group, timer, watch or behavior sees them, and no save holds them.
 /// Plain queries do, so tweens and physics go on; start an effect on `Added<Remains>`.
+///
+/// The round of the death adds it, after `DestroySystemGroup`. With [`Linger::until_released`], the
+/// body stays until you release it:
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// let mut game = Harness::default();
+/// let goblin = (Lifecycle::default(), Linger::until_released());
+/// let goblin = game.world_mut().spawn(goblin).destroy().id();
+/// assert!(game.step_frames(100).world().get::<Remains>(goblin).unwrap().awaits_release());
+///
+/// game.world_mut().entity_mut(goblin).release_remains();
+/// assert!(game.step().world().get_entity(goblin).is_err());
+/// ```
 #[derive(Component, Debug)]
 #[component(immutable, clone_behavior = Ignore)]
 pub struct Remains {

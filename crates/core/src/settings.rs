@@ -3,6 +3,19 @@
 use bevy_ecs::prelude::*;
 
 /// How rounds run. Insert it before or after the plugins, or change it at any time.
+///
+/// ```
+/// # use bevy_app::prelude::*;
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// let mut game = Harness::default();
+/// game.insert_resource(LifecycleSettings::default().with_rounds_after_fixed_step());
+/// game.add_systems(FixedUpdate, |mut buffer: InstantiateCommands| {
+///     buffer.spawn(Lifecycle::default());
+/// });
+/// // Without the setting, this birth would wait for the next frame.
+/// assert_eq!(game.step().world().resource::<LifecycleStats>().births, 1);
+/// ```
 #[derive(Resource, Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LifecycleSettings {

@@ -3,6 +3,20 @@
 use bevy_ecs::prelude::*;
 
 /// What the lifecycle has done in this world so far.
+///
+/// These are running totals, which the rounds bring up to date. Births less deaths is not the
+/// population: a restored or cloned entity has no birth here, and a direct despawn is no death.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// let mut game = Harness::default();
+/// game.world_mut().spawn(Lifecycle::default());
+/// game.world_mut().spawn(Lifecycle::default()).destroy();
+///
+/// let stats = game.step().world().resource::<LifecycleStats>();
+/// assert_eq!((stats.births, stats.deaths), (2, 1));
+/// ```
 #[derive(Resource, Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LifecycleStats {

@@ -40,6 +40,23 @@ pub struct DestroyTimerSystems;
 /// never does. A mark that is cancelled comes back at the next tick unless `T` is reset or
 /// removed. Timers stand still in a pause, on hidden entities and on remains.
 ///
+/// By default it ticks at the end of `BeginSimulationSystemGroup`, after the frame's rounds. So
+/// `Update` sees the marked entity once more, and it dies in the next frame.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Component, Countdown)]
+/// struct Fuse(f32);
+///
+/// let mut game = Harness::new(DestroyTimer::<Fuse>::default());
+/// let grenade = game.world_mut().spawn(Fuse(0.5)).id();
+///
+/// let flag = game.step_frames(32).world().get::<DestroyEntity>(grenade).unwrap();
+/// assert_eq!(flag.reason(), Some(DestroyReason::Timer));
+/// assert!(game.step().world().get_entity(grenade).is_err());
+/// ```
+///
 /// # Accuracy
 ///
 /// Each tick rounds to `f32`. At 60 ticks a second, a timer of a minute is off by less than
@@ -139,6 +156,23 @@ fn tick<T: Countdown>(time: Option<Res<Time>>, mut timers: Countdowns<T>) -> Res
 }
 
 /// Drives the timers of type `T` with a delta of your own. See [`DestroyTimer::manual`].
+///
+/// A tick marks the entities that run out at once, and they die in the next round.
+///
+/// ```
+/// # use bevy_app::prelude::*;
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Component, Countdown)]
+/// struct TurnsLeft(f32);
+///
+/// let mut game = Harness::new(DestroyTimer::<TurnsLeft>::manual());
+/// game.add_systems(Update, |mut turns: Countdowns<TurnsLeft>| turns.tick(1.0));
+/// let curse = game.world_mut().spawn(TurnsLeft(2.0)).id();
+///
+/// assert!(game.step_frames(2).world().get_entity(curse).is_ok());
+/// assert!(game.step().world().get_entity(curse).is_err());
+/// ```
 #[derive(SystemParam)]
 pub struct Countdowns<'w, 's, T: Countdown> {
     timers: Query<'w, 's, (&'static mut T, &'static mut DestroyEntity), Without<Remains>>,

@@ -12,6 +12,30 @@ use bevy_lifespan_subscene::SubScenePlugin;
 use bevy_time::{Real, Time, TimePlugin, TimeUpdateStrategy};
 
 /// A headless [`App`] with manual time, for testing a game. It derefs to the app.
+///
+/// Time passes only in [`Self::step`] and its siblings, and `Startup` runs in the first of them.
+/// Loads still run on other threads, so wait for one with [`Self::load`] or [`Self::step_until`].
+///
+/// ```
+/// # use bevy_app::prelude::*;
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Component, Countdown)]
+/// struct Fuse(f32);
+///
+/// fn grenades(app: &mut App) {
+///     app.add_plugins(DestroyTimer::<Fuse>::default());
+/// }
+///
+/// let mut game = Harness::new(grenades);
+/// let before = game.step().checkpoint();
+/// game.world_mut().spawn((Lifecycle::default(), Fuse(1.0)));
+///
+/// game.step_frames(128) // Two seconds.
+///     .assert_once_each()
+///     .assert_no_leaks(&before)
+///     .assert_no_findings();
+/// ```
 #[derive(Debug)]
 pub struct Harness {
     app: App,

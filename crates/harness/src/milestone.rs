@@ -33,6 +33,20 @@ impl From<String> for Subject {
 }
 
 /// A point in an entity's life, for `Harness::assert_order`.
+///
+/// The entities of one pass have no promised order, so compare milestones of different passes.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// use bevy_lifespan::Milestone;
+///
+/// let mut game = Harness::default();
+/// game.world_mut().spawn((Lifecycle::default(), Name::new("egg"))).destroy();
+/// game.step().world_mut().spawn((Lifecycle::default(), Name::new("hen")));
+///
+/// game.step().assert_order([Milestone::death("egg"), Milestone::birth("hen")]);
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Milestone {
     subject: Subject,

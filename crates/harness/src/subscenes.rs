@@ -49,6 +49,20 @@ impl Harness {
     }
 
     /// Keeps the subscene's loads pending, as a slow disk would, until [`Self::release_load`].
+    ///
+    /// ```
+    /// # use bevy_ecs::prelude::*;
+    /// # use bevy_lifespan::{Harness, prelude::*};
+    /// let mut game = Harness::default();
+    /// let cave = SubScene::new(SceneSource::code(|_| Ok(()))).required().load_at_start();
+    /// let cave = game.world_mut().spawn(cave).id();
+    ///
+    /// game.hold_load(cave).step_frames(10);
+    /// assert!(game.world().resource::<PauseGame>().is_paused());
+    ///
+    /// assert!(game.fail_load(cave, "the disk is gone").load(cave).is_err());
+    /// assert!(!game.world().resource::<PauseGame>().is_paused());
+    /// ```
     pub fn hold_load(&mut self, subscene: Entity) -> &mut Self {
         self.gate().held.insert(subscene);
         self

@@ -12,6 +12,19 @@ use bevy_platform::time::Instant;
 use crate::population::Population;
 
 /// Measures the lifecycle for Bevy's diagnostics, once a frame in `Last`. It needs no recorder.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// use bevy_diagnostic::{DiagnosticsPlugin, DiagnosticsStore};
+/// use bevy_lifespan::LifecycleDiagnosticsPlugin;
+///
+/// let mut game = Harness::new((DiagnosticsPlugin, LifecycleDiagnosticsPlugin::default()));
+/// game.world_mut().spawn(Lifecycle::default());
+///
+/// let store = game.step().world().resource::<DiagnosticsStore>();
+/// assert_eq!(store.get(&LifecycleDiagnosticsPlugin::BIRTHS).unwrap().value(), Some(1.0));
+/// ```
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct LifecycleDiagnosticsPlugin;

@@ -106,6 +106,7 @@
 //! | Pause the game | [`PauseGame`] | [Gameplay tools](guide::gameplay#pause) |
 //! | Start and end thousands in a frame | [`PhaseWriter::spawn_pooled`] | [Pools](guide::pools) |
 //! | Load and unload parts of the world | [`SubScene`] | [Subscenes and levels](guide::subscenes) |
+//! | Stream a large world that remembers | `StreamingAnchor` | [Open worlds](guide::open_worlds) |
 //! | Save and restore | `SaveExt` | [Saving a game](guide::saves) |
 //! | Write an object with callbacks | [`macro@behavior`] | [Behaviors](guide::behaviors) |
 //! | Find out why something did not happen | `InspectExt` | [Troubleshooting](guide::troubleshooting) |

@@ -6,6 +6,22 @@ use crate::{BehaviorPlugin, EntityEnabled, LifecyclePlugin, SubScenePlugin};
 /// Everything that a game needs from this crate.
 ///
 /// It works on `App::new()` with Bevy's `TimePlugin`, and before or after `DefaultPlugins`.
+///
+/// It adds the rounds and their schedules, subscenes and behaviors, and with the feature
+/// `bevy_state` the components that follow a state. Each `DestroyTimer`, the doctor and the trace
+/// are plugins that you add yourself.
+///
+/// ```
+/// # use bevy_app::prelude::*;
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// let mut app = App::new();
+/// app.add_plugins((bevy_time::TimePlugin, LifecyclePlugins));
+/// app.world_mut().spawn(Lifecycle::default());
+///
+/// app.update();
+/// assert_eq!(app.world().resource::<LifecycleStats>().births, 1);
+/// ```
 #[derive(Debug, Default)]
 pub struct LifecyclePlugins;
 

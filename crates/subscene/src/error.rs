@@ -5,6 +5,24 @@ use core::{any::Any, fmt};
 use bevy_ecs::prelude::*;
 
 /// Why a load or a restore failed. It prints as `file:line: cause`.
+///
+/// It comes with [`SubSceneFailed`](crate::SubSceneFailed) and
+/// [`RestoreFailed`](crate::RestoreFailed). Check for [`LoadErrorKind::Cancelled`] before you show
+/// it to a player, since nothing was wrong then.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// use bevy_lifespan::LoadErrorKind;
+///
+/// let mut game = Harness::default();
+/// let source = SceneSource::code(|_| Err("the seed is missing".into()));
+/// let cave = game.world_mut().spawn(SubScene::new(source)).id();
+///
+/// let error = game.load(cave).unwrap_err();
+/// assert_eq!(error.kind, LoadErrorKind::Source);
+/// assert!(error.cause.contains("the seed is missing"));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub struct LoadError {

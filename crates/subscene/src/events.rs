@@ -5,6 +5,25 @@ use bevy_ecs::prelude::*;
 use crate::{error::LoadError, subscene::SubSceneState};
 
 /// A subscene's members are initialized, and the subscenes inside it are ready. Once for each load.
+///
+/// It is triggered before that frame's gameplay. In a full pause nothing is initialized, so it
+/// waits for the end of the pause. A restore triggers [`Restored`] in its place.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// # let mut game = Harness::default();
+/// # game.insert_resource(SubSceneSettings::default().with_blocking_loads());
+/// #[derive(Resource)]
+/// struct LoadingScreen;
+///
+/// game.insert_resource(LoadingScreen);
+/// game.add_observer(|_: On<SubSceneReady>, mut commands: Commands| {
+///     commands.remove_resource::<LoadingScreen>();
+/// });
+/// game.world_mut().swap_level(SceneSource::code(|_| Ok(())));
+/// assert!(!game.step().world().contains_resource::<LoadingScreen>());
+/// ```
 #[derive(EntityEvent, Clone, Debug)]
 #[non_exhaustive]
 pub struct SubSceneReady {
@@ -13,6 +32,25 @@ pub struct SubSceneReady {
 }
 
 /// A load, a reload or a level swap has failed, and none of the new content is in the world.
+///
+/// It also ends a request that a newer one has overtaken, so check the kind of the error first.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// # let mut game = Harness::default();
+/// # game.insert_resource(SubSceneSettings::default().with_blocking_loads());
+/// use bevy_lifespan::LoadErrorKind;
+///
+/// game.add_scene_source("menu", SceneSource::code(|_| Ok(())));
+/// game.add_observer(|failed: On<SubSceneFailed>, mut commands: Commands| {
+///     if failed.error.kind != LoadErrorKind::Cancelled {
+///         commands.swap_level(SceneSource::named("menu"));
+///     }
+/// });
+/// game.world_mut().swap_level(SceneSource::named("no such level"));
+/// assert!(game.step_frames(3).world().resource::<Levels>().active().is_some());
+/// ```
 #[derive(EntityEvent, Clone, Debug)]
 #[non_exhaustive]
 pub struct SubSceneFailed {
@@ -51,6 +89,29 @@ pub struct ChangesDropped {
 
 /// A save is back in the world. Its entities are not initialized again, so this is the moment to
 /// rebuild what was not saved.
+///
+/// The entities have new ids, so an `Entity` that you kept outside the save no longer names them.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// # #[cfg(feature = "bevy_world_serialization")] {
+/// # let mut game = Harness::default();
+/// # game.insert_resource(SubSceneSettings::default().with_blocking_loads());
+/// #[derive(Resource, Default)]
+/// struct Hero(Option<Entity>);
+///
+/// game.init_resource::<Hero>().add_observer(|restored: On<Restored>, mut hero: ResMut<Hero>| {
+///     hero.0 = restored.entities.first().copied();
+/// });
+/// game.world_mut().spawn((Lifecycle::default(), Name::new("hero")));
+/// let save = game.step().world().save_game().unwrap();
+///
+/// game.world_mut().restore_game(save);
+/// let hero = game.step().world().resource::<Hero>().0.unwrap();
+/// assert_eq!(game.world().get::<Name>(hero).unwrap().as_str(), "hero");
+/// # }
+/// ```
 #[derive(Event, Clone, Debug)]
 #[non_exhaustive]
 pub struct Restored {

@@ -125,6 +125,22 @@ impl SubSceneExt for Commands<'_, '_> {
 }
 
 /// Sets subscenes up from an [`App`].
+///
+/// A save cannot hold a closure, so a subscene that is built in code needs a name to be saved.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// let mut game = Harness::default();
+/// game.add_scene_source("cave", SceneSource::code(|scene| {
+///     scene.spawn((Lifecycle::default(), Name::new("bat")));
+///     Ok(())
+/// }));
+///
+/// let cave = game.world_mut().spawn(SubScene::new(SceneSource::named("cave"))).id();
+/// game.load(cave).unwrap();
+/// assert_eq!(game.world().resource::<LifecycleStats>().births, 1);
+/// ```
 pub trait SubSceneAppExt: Sealed {
     /// Registers `source` for `SceneSource::named`, in place of any with that name.
     fn add_scene_source(&mut self, name: impl Into<String>, source: SceneSource) -> &mut Self;

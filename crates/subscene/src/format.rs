@@ -131,6 +131,19 @@ pub(crate) enum LevelPlace {
 
 /// Keeps an entity, and what it owns, out of saves. A restore leaves it in place, unless it goes
 /// with an owner or a subscene.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// # #[cfg(feature = "bevy_world_serialization")] {
+/// let mut game = Harness::default();
+/// game.world_mut().spawn((Lifecycle::default(), Name::new("hero")));
+/// game.world_mut().spawn((Lifecycle::default(), Name::new("crosshair"), NotSaved));
+///
+/// let save = game.world().save_game().unwrap();
+/// assert!(save.text().contains("hero") && !save.text().contains("crosshair"));
+/// # }
+/// ```
 #[derive(Component, Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_lifespan"]

@@ -7,6 +7,23 @@ use bevy_reflect::{Reflect, std_traits::ReflectDefault};
 use crate::membership::InSubScene;
 
 /// The scene root, and the level under it.
+///
+/// Change the level with [`SubSceneExt::swap_level`](crate::SubSceneExt::swap_level). The old one
+/// stays active until the new one has been read and checked.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// # let mut game = Harness::default();
+/// # game.insert_resource(SubSceneSettings::default().with_blocking_loads());
+/// game.world_mut().swap_level(SceneSource::code(|_| Ok(())));
+/// assert_eq!(game.world().resource::<Levels>().active(), None);
+///
+/// let world = game.step().world();
+/// let levels = world.resource::<Levels>();
+/// let level = levels.active().unwrap();
+/// assert_eq!(world.get::<ChildOf>(level).unwrap().parent(), levels.scene_root());
+/// ```
 #[derive(Resource, Debug)]
 pub struct Levels {
     root: Entity,
@@ -99,6 +116,22 @@ fn forget_level(mut world: DeferredWorld, context: HookContext) {
 /// the level. While there is no level, it waits for the first.
 ///
 /// The component is removed once that is done.
+///
+/// During a swap the old level is still the active one, so spawn into the new level on
+/// [`SubSceneReady`](crate::SubSceneReady).
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// # let mut game = Harness::default();
+/// # game.insert_resource(SubSceneSettings::default().with_blocking_loads());
+/// # let [forest, desert] = [(); 2].map(|()| SceneSource::code(|_| Ok(())));
+/// game.world_mut().swap_level(forest);
+/// let torch = game.step().world_mut().spawn(InLevel).id();
+///
+/// game.world_mut().swap_level(desert);
+/// assert!(game.step().world().get_entity(torch).is_err());
+/// ```
 #[derive(Component, Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[component(on_add = queue_for_level)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
@@ -129,6 +162,24 @@ fn place_in_level(world: &mut World, entity: Entity) {
 ///
 /// Without a parent it goes under the scene root. If it has been attached to something that
 /// unloads, it goes back there.
+///
+/// It still dies with an owner that gameplay destroys, and `restore_game` replaces it with the
+/// saved one. A scene that contains a persistent entity leaves another behind with each load.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// # let mut game = Harness::default();
+/// # game.insert_resource(SubSceneSettings::default().with_blocking_loads());
+/// # let [forest, desert] = [(); 2].map(|()| SceneSource::code(|_| Ok(())));
+/// game.world_mut().swap_level(forest);
+/// let cart = game.step().world_mut().spawn(InLevel).id();
+/// let hero = game.world_mut().spawn((Persistent, ChildOf(cart))).id();
+///
+/// game.world_mut().swap_level(desert);
+/// assert!(game.step().world().get_entity(cart).is_err());
+/// assert!(game.world().get_entity(hero).is_ok());
+/// ```
 #[derive(Component, Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[component(on_add = queue_for_root)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]

@@ -17,6 +17,19 @@ use bevy_reflect::Reflect;
 /// Loading inserts it. Insert it yourself to join or to change the section, and remove it to
 /// leave. A member of a subscene that is switched off, or of a released section, is unloaded in
 /// the next round.
+///
+/// An entity that gameplay spawns is no member by itself, even if a member's system spawned it.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// let mut game = Harness::default();
+/// let cave = game.world_mut().spawn(SubScene::new(SceneSource::code(|_| Ok(())))).id();
+/// game.load(cave).unwrap();
+///
+/// let coin = game.world_mut().spawn((Lifecycle::default(), InSubScene::new(cave))).id();
+/// assert!(game.unload(cave).world().get_entity(coin).is_err());
+/// ```
 #[derive(Component, Reflect, Clone, Copy, Debug, PartialEq, Eq)]
 #[component(immutable, on_insert = join)]
 #[reflect(Component, Clone, Debug, PartialEq)]

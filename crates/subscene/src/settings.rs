@@ -3,6 +3,22 @@
 use bevy_ecs::prelude::*;
 
 /// How subscenes load. Insert it before or after the plugins, or change it at any time.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// let mut game = Harness::default();
+/// let settings = SubSceneSettings::default().with_blocking_loads();
+/// game.insert_resource(settings.with_entities_per_frame(1));
+/// game.world_mut().swap_level(SceneSource::code(|scene| {
+///     scene.spawn(Lifecycle::default());
+///     scene.section(1).spawn(Lifecycle::default());
+///     Ok(())
+/// }));
+///
+/// assert_eq!(game.step().world().resource::<LifecycleStats>().births, 1);
+/// assert_eq!(game.step().world().resource::<LifecycleStats>().births, 2);
+/// ```
 #[derive(Resource, Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SubSceneSettings {

@@ -23,6 +23,26 @@ use crate::{
 ///
 /// In a file it is written `File("path")`, `Asset("path")`, `WorldAsset("path")`, `Text("…")` or
 /// `Named("name")`.
+///
+/// Making a source reads nothing. That happens on a task pool for each load, so a missing file
+/// shows as [`SubSceneFailed`](crate::SubSceneFailed) later. To save a subscene that is built by
+/// `code` or `bsn`, give its source a [name](Self::named).
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// let row_of_trees = SceneSource::code(|scene| {
+///     for _ in 0..3 {
+///         scene.spawn((Lifecycle::default(), Name::new("tree")));
+///     }
+///     Ok(())
+/// });
+///
+/// let mut game = Harness::default();
+/// let avenue = game.world_mut().spawn(SubScene::new(row_of_trees)).id();
+/// game.load(avenue).unwrap();
+/// assert_eq!(game.world().resource::<LifecycleStats>().births, 3);
+/// ```
 #[derive(Reflect, Clone)]
 #[reflect(opaque, Clone, Debug, Serialize, Deserialize)]
 #[type_path = "bevy_lifespan"]

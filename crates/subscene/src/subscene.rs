@@ -15,6 +15,11 @@ use crate::{
 /// If its entity is destroyed or despawned, its members are unloaded as usual, except for those
 /// that it owns, as a level does. Inserting another `SubScene` changes the next load or reload.
 ///
+/// The next round starts a load. Once the source has been read, its entities enter in
+/// `SceneSystemGroup`, and are initialized before that frame's gameplay. That takes some frames
+/// unless loads are blocking, as they are in this example, so wait for
+/// [`SubSceneReady`](crate::SubSceneReady).
+///
 /// ```
 /// # use bevy_ecs::prelude::*;
 /// # use bevy_lifespan::{Harness, prelude::*};
@@ -305,6 +310,19 @@ subscene_flag! {
     /// Enable it to load the subscene, and disable it to unload. It is read in each round.
     ///
     /// A failed load disables it, so enabling it again is the retry.
+    ///
+    /// ```
+    /// # use bevy_ecs::prelude::*;
+    /// # use bevy_lifespan::{Harness, prelude::*};
+    /// # let mut game = Harness::default();
+    /// # game.insert_resource(SubSceneSettings::default().with_blocking_loads());
+    /// # let source = SceneSource::code(|_| Ok(()));
+    /// let cave = game.world_mut().spawn(SubScene::new(source)).id();
+    /// assert_eq!(game.step().world().get(cave), Some(&SubSceneState::Unloaded));
+    ///
+    /// game.world_mut().get_mut::<LoadSubScene>(cave).unwrap().enable();
+    /// assert_eq!(game.step().world().get(cave), Some(&SubSceneState::Loaded));
+    /// ```
     LoadSubScene
 }
 
@@ -320,6 +338,23 @@ impl LoadSubScene {
 }
 
 /// Where a subscene is. Changing it yourself does nothing.
+///
+/// Read it for a progress bar. `Loaded` does not say that the members are initialized, or that the
+/// subscenes among them have loaded: [`SubSceneReady`](crate::SubSceneReady) does.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// let mut game = Harness::default();
+/// let cave = SubScene::new(SceneSource::code(|_| Ok(()))).load_at_start();
+/// let cave = game.world_mut().spawn(cave).id();
+///
+/// game.hold_load(cave).step(); // As a slow disk would.
+/// assert!(matches!(game.world().get(cave), Some(SubSceneState::Loading { .. })));
+///
+/// game.release_load(cave).load(cave).unwrap();
+/// assert_eq!(game.world().get::<SubSceneState>(cave).unwrap().progress(), 1.0);
+/// ```
 #[derive(Component, Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum SubSceneState {

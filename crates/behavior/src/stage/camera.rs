@@ -4,6 +4,31 @@ use bevy_ecs::{prelude::*, schedule::InternedScheduleLabel};
 ///
 /// With the `bevy_camera` feature, Bevy's active cameras come first, by their `order`. Any other
 /// host adds entities of its own. One that is despawned leaves the list.
+///
+/// With no camera in the list, `Draw` does not run.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Component, Default)]
+/// struct Gizmo(Vec<Entity>);
+///
+/// #[behavior]
+/// impl Gizmo {
+///     fn draw(&mut self, camera: Res<CurrentCamera>) {
+///         self.0.push(camera.entity());
+///     }
+/// }
+///
+/// let mut game = Harness::default();
+/// let world = game.add_behavior::<Gizmo>().world_mut();
+/// let gizmo = world.spawn(Gizmo::default()).id();
+/// let eyes = [(); 2].map(|()| world.spawn_empty().id());
+/// for eye in eyes {
+///     world.resource_mut::<Cameras>().add(eye);
+/// }
+/// assert_eq!(game.step().world().get::<Gizmo>(gizmo).unwrap().0, eyes);
+/// ```
 #[derive(Resource, Clone, Debug, Default)]
 pub struct Cameras {
     from_bevy: Vec<(isize, Entity)>,

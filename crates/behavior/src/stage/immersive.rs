@@ -18,6 +18,30 @@ pub enum SessionVisibility {
 }
 
 /// Where the host of an XR session hands over its frames and its visibility.
+///
+/// `ImmersiveFrame` runs after `PostUpdate`, once for each frame that is supplied. Read it as a
+/// [`HostFrame`] of the same type, which panics on any other.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// struct HeadHeight(f32);
+///
+/// #[derive(Component)]
+/// struct Hat(f32);
+///
+/// #[behavior]
+/// impl Hat {
+///     fn immersive_frame(&mut self, head: HostFrame<HeadHeight>) {
+///         self.0 = head.0;
+///     }
+/// }
+///
+/// let mut game = Harness::default();
+/// let hat = game.add_behavior::<Hat>().world_mut().spawn(Hat(0.0)).id();
+/// game.world_mut().resource_mut::<ImmersiveSession>().supply_frame(HeadHeight(1.5));
+/// assert_eq!(game.step().world().get::<Hat>(hat).unwrap().0, 1.5);
+/// ```
 #[derive(Resource, Debug, Default)]
 pub struct ImmersiveSession {
     visibility: SessionVisibility,

@@ -29,6 +29,24 @@ pub struct Draw;
 pub struct BehaviorSystems;
 
 /// A per-frame stage, named for its schedule.
+///
+/// `on_stage` takes it, to add a system that can be taken out again while the game runs.
+///
+/// ```
+/// # use bevy_app::prelude::*;
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Resource, Default)]
+/// struct Frames(u32);
+///
+/// let count = |mut frames: ResMut<Frames>| frames.0 += 1;
+/// let mut game = Harness::default();
+/// let counting = game.init_resource::<Frames>().world_mut().on_stage(Stage::Update, 0, count);
+///
+/// game.step_frames(3);
+/// counting.cancel();
+/// assert_eq!(game.step().world().resource::<Frames>().0, 3);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Stage {

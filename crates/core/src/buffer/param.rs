@@ -31,6 +31,11 @@ use crate::{
 ///    order in which they ran;
 /// 3. those without a sort key, then those of [`parallel`](Self::parallel) writers by key;
 /// 4. in the order of recording.
+///
+/// Most systems take it as [`InstantiateCommands`](crate::InstantiateCommands),
+/// [`EndInitializeCommands`](crate::EndInitializeCommands) or
+/// [`DestroyCommands`](crate::DestroyCommands). For a buffer of your own, see [`Phase`]. Nothing
+/// that it records happens before the buffer plays.
 pub struct PhaseCommands<'s, P: Phase> {
     state: &'s mut WriterState,
     writer: PhaseWriter,
@@ -56,6 +61,28 @@ impl<P: Phase> PhaseCommands<'_, P> {
     ///
     /// Give each item of the loop a key of its own, such as its entity. Commands that two
     /// threads record under one key at the same time have no fixed order.
+    ///
+    /// ```
+    /// # use bevy_app::prelude::*;
+    /// # use bevy_ecs::prelude::*;
+    /// # use bevy_lifespan::{Harness, prelude::*};
+    /// #[derive(Component)]
+    /// struct Gun(u32);
+    ///
+    /// #[derive(Component)]
+    /// struct Shot(u32);
+    ///
+    /// fn fire(guns: Query<&Gun>, buffer: InstantiateCommands) {
+    ///     guns.par_iter().for_each(|gun| {
+    ///         buffer.parallel(gun.0, |buffer| buffer.spawn(Shot(gun.0)));
+    ///     });
+    /// }
+    ///
+    /// let mut game = Harness::default();
+    /// game.add_systems(Startup, fire).world_mut().spawn_batch([3, 1, 2].map(Gun));
+    /// let world = game.step().world_mut();
+    /// assert!(world.query::<&Shot>().iter(world).map(|shot| shot.0).eq([1, 2, 3]));
+    /// ```
     ///
     /// # Panics
     ///

@@ -8,6 +8,27 @@ use crate::life::LifeHandle;
 ///
 /// Later commands of the same writer, system run and sort key can use it. Anywhere else the
 /// command is dropped, and an error goes to Bevy's error handler.
+///
+/// The entity gets its id when the buffer plays. To keep that id, read it in an initialize system.
+///
+/// ```
+/// # use bevy_app::prelude::*;
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Component)]
+/// struct Homing(Entity);
+///
+/// fn launch(mut buffer: InstantiateCommands) {
+///     let decoy = buffer.spawn(Name::new("decoy"));
+///     buffer.spawn_with(move |ids| Homing(ids.get(decoy)));
+/// }
+///
+/// let mut game = Harness::default();
+/// game.add_systems(Startup, launch);
+/// let world = game.step().world_mut();
+/// let target = world.query::<&Homing>().single(world).unwrap().0;
+/// assert_eq!(world.get::<Name>(target).unwrap().as_str(), "decoy");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Placeholder {
     pub(super) run: u64,

@@ -7,6 +7,20 @@ use crate::life::next_serial;
 ///
 /// What it sends plays after the systems' commands, in the order of arrival. That order depends
 /// on timing, so the determinism guarantee does not cover it.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// use bevy_lifespan::InstantiatePhase;
+///
+/// let mut game = Harness::default();
+/// let sender = game.world_mut().phase_sender::<InstantiatePhase>();
+/// let worker = std::thread::spawn(move || {
+///     sender.send(|buffer| _ = buffer.spawn(Lifecycle::default()))
+/// });
+/// worker.join().unwrap().expect("the world still exists");
+/// assert_eq!(game.step().world().resource::<LifecycleStats>().births, 1);
+/// ```
 #[derive(Clone, Debug)]
 pub struct PhaseSender(pub(super) Sender<Batch>);
 

@@ -11,6 +11,28 @@ use crate::{enableable::Enableable, storage::prefetch};
 /// Records commands for a phase buffer. They take effect when the buffer plays.
 ///
 /// A command whose target is gone by then is dropped and counted, and the rest still run.
+///
+/// A system gets these methods through [`InstantiateCommands`](crate::InstantiateCommands) or
+/// another [`PhaseCommands`](crate::PhaseCommands). A plain `spawn` adds no flag, so put
+/// [`Lifecycle`](crate::Lifecycle) in the bundle if the groups should see the entity.
+///
+/// ```
+/// # use bevy_app::prelude::*;
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// let mut game = Harness::default();
+/// let gone = game.world_mut().spawn_empty().id();
+/// game.world_mut().despawn(gone);
+///
+/// game.add_systems(Startup, move |mut buffer: InstantiateCommands| {
+///     buffer.insert(gone, Name::new("too late"));
+///     let ship = buffer.spawn(Lifecycle::default());
+///     let turret = buffer.spawn(Lifecycle::default());
+///     buffer.relate::<LinkedTo>(turret, ship);
+/// });
+/// let stats = game.step().world().resource::<LifecycleStats>();
+/// assert_eq!((stats.births, stats.dropped_commands), (2, 1));
+/// ```
 pub struct PhaseWriter {
     /// The serial of this system run, for placeholders, and to tell which lives it knew.
     run: u64,

@@ -13,6 +13,9 @@ use crate::{
 ///
 /// It runs in each round that has a marked entity. The entities, and all that they own, are
 /// despawned after it, once `DestroyCommands` has played.
+///
+/// A system whose run condition is false misses that pass for good, so test such a condition inside
+/// the system. See [`Destroying`] for an example.
 #[derive(ScheduleLabel, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct DestroySystemGroup;
 
@@ -26,6 +29,31 @@ impl Group for DestroySystemGroup {
 ///
 /// Each system of the group sees each entity exactly once, with all its data. Iterating gives
 /// every death; `killed` gives only those that gameplay caused.
+///
+/// Outside that group it is empty. It does not show an entity that was despawned directly, so undo
+/// a set-up with [`Leaving`](crate::Leaving) instead.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Component)]
+/// struct Bounty(u32);
+///
+/// #[derive(Resource, Default)]
+/// struct Score(u32);
+///
+/// fn collect(dying: Destroying<&Bounty>, mut score: ResMut<Score>) {
+///     score.0 += dying.killed().map(|bounty| bounty.0).sum::<u32>();
+/// }
+///
+/// let mut game = Harness::default();
+/// game.init_resource::<Score>().add_systems(DestroySystemGroup, collect);
+/// game.world_mut().spawn((Lifecycle::default(), Bounty(5))).destroy();
+/// game.world_mut().spawn((Lifecycle::default(), Bounty(100)));
+///
+/// game.step().world_mut().shut_down(); // This ends the second, and is no kill.
+/// assert_eq!(game.world().resource::<Score>().0, 5);
+/// ```
 pub type Destroying<'w, 's, D, F = ()> = PassQuery<'w, 's, DestroySystemGroup, D, F>;
 
 impl<'s, D: QueryData, F: QueryFilter> Destroying<'_, 's, D, F> {

@@ -35,7 +35,23 @@ impl Extend<ForcedDestroy> for DestroyRequests {
 
 /// Ends an entity through `DestroySystemGroup`, from [`EntityCommands`] or [`EntityWorldMut`].
 ///
-/// A request enrols an entity that has no `DestroyEntity`, and does nothing to one that is gone.
+/// A request only marks the entity, which stays in queries until the next round. From `Update`,
+/// that round is in the next frame, so filter by [`Alive`](crate::Alive) meanwhile. A request adds
+/// `DestroyEntity` where it is missing, and does nothing to an entity that is gone.
+///
+/// ```
+/// # use bevy_app::prelude::*;
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// let mut game = Harness::default();
+/// let goblin = game.world_mut().spawn(Lifecycle::default()).id();
+/// game.add_systems(Update, move |mut commands: Commands| {
+///     commands.entity(goblin).destroy();
+/// });
+///
+/// assert!(game.step().world().get_entity(goblin).is_ok());
+/// assert!(game.step().world().get_entity(goblin).is_err());
+/// ```
 pub trait DestroyExt: sealed::Sealed {
     /// Marks the entity for destruction in the next round.
     fn destroy(&mut self) -> &mut Self;

@@ -21,6 +21,8 @@ use super::flag::Enableable;
 ///
 /// Like [`Changed`], this tests each row: it works inside [`Or`], it reads `T`, and it does not
 /// make two queries disjoint.
+///
+/// See [`Enableable`] for an example.
 pub struct WithEnabled<T>(PhantomData<T>);
 
 /// Selects entities that have `T`, disabled. See [`WithEnabled`].

@@ -5,6 +5,27 @@ use bevy_ecs::component::{Component, Mutable};
 /// Switching writes one field. It moves no row, works inside `par_iter_mut`, keeps the rest of
 /// the value and shows in change detection. Select by the flag with [`WithEnabled`](crate::WithEnabled) and
 /// [`WithDisabled`](crate::WithDisabled), and implement this trait with `#[derive(Enableable)]`.
+///
+/// A switch takes effect at once. Bevy's `With<T>` and `&T` ignore the flag, and match a disabled
+/// `T` too.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Component, Enableable)]
+/// struct Shield {
+///     enabled: bool,
+///     strength: u32,
+/// }
+///
+/// let mut world = World::new();
+/// let ship = world.spawn(Shield { enabled: false, strength: 5 }).id();
+/// let mut raised = world.query_filtered::<&Shield, WithEnabled<Shield>>();
+/// assert_eq!(raised.iter(&world).count(), 0);
+///
+/// world.get_mut::<Shield>(ship).unwrap().enable();
+/// assert_eq!(raised.single(&world).unwrap().strength, 5);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be enabled or disabled",
     note = "give it a `bool` field and add `#[derive(Enableable)]`"

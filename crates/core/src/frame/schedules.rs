@@ -6,6 +6,29 @@ use crate::{order, pause::FullPauseGate};
 ///
 /// A round plays `InstantiateCommands`, runs `InitializeSystemGroup` and runs
 /// `DestroySystemGroup`. Rounds repeat until one has nothing to do.
+///
+/// Order a system against the rounds with [`RoundSystems`]. This example shows all four of our
+/// schedules around `Update`:
+///
+/// ```
+/// # use bevy_app::prelude::*;
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Resource, Default)]
+/// struct Log(Vec<&'static str>);
+///
+/// let say = |word: &'static str| move |mut log: ResMut<Log>| log.0.push(word);
+/// let mut game = Harness::default();
+/// game.init_resource::<Log>()
+///     .add_systems(LateUpdate, say("late"))
+///     .add_systems(Update, say("update"))
+///     .add_systems(BeginSimulationSystemGroup, say("begin"))
+///     .add_systems(SceneSystemGroup, say("loads"))
+///     .add_systems(BeforeSceneSystemGroup, say("rounds"));
+///
+/// let log = game.step().world().resource::<Log>();
+/// assert_eq!(log.0, ["rounds", "loads", "begin", "update", "late"]);
+/// ```
 #[derive(ScheduleLabel, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct BeforeSceneSystemGroup;
 
@@ -13,14 +36,18 @@ pub struct BeforeSceneSystemGroup;
 #[derive(ScheduleLabel, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct SceneSystemGroup;
 
-/// The last schedule before gameplay. It first initializes what has just loaded, with more rounds
-/// if that spawns or marks, and last ticks the timers.
+/// The last schedule before the fixed steps and `Update`.
 ///
-/// A full pause stops your systems in it.
+/// It begins by initializing what has just loaded, and runs more rounds if that spawns or marks
+/// entities. Your systems come next, and the timers tick last. A full pause stops your systems,
+/// unless they are in the set [`IgnorePause`](crate::IgnorePause).
 #[derive(ScheduleLabel, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct BeginSimulationSystemGroup;
 
-/// Runs after `Update` and before transforms propagate. A full pause stops it.
+/// The schedule after `Update` and before transforms propagate.
+///
+/// Move a camera here, so that it follows this frame's positions. A full pause stops its systems,
+/// unless they are in the set [`IgnorePause`](crate::IgnorePause).
 #[derive(ScheduleLabel, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct LateUpdate;
 

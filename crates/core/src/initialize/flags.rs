@@ -61,8 +61,22 @@ macro_rules! initialize_flag {
 initialize_flag! {
     /// While enabled, as it is by default, the entity waits for `InitializeSystemGroup`.
     ///
-    /// Enrol a gameplay type with `#[require(InitializeEntity)]`. Enabling the flag again sends
-    /// the entity through the group again.
+    /// The next round runs that group and disables the flag. Enabling it again sends the entity
+    /// through the group again. The component stays, so `With<InitializeEntity>` matches old
+    /// entities too: use [`Initializing`](crate::Initializing).
+    ///
+    /// ```
+    /// # use bevy_ecs::prelude::*;
+    /// # use bevy_lifespan::{Harness, prelude::*};
+    /// #[derive(Component)]
+    /// #[require(InitializeEntity)] // Every goblin takes part.
+    /// struct Goblin;
+    ///
+    /// let mut game = Harness::default();
+    /// let goblin = game.world_mut().spawn(Goblin).id();
+    /// assert!(game.world().get::<InitializeEntity>(goblin).unwrap().is_enabled());
+    /// assert!(!game.step().world().get::<InitializeEntity>(goblin).unwrap().is_enabled());
+    /// ```
     InitializeEntity
 }
 
@@ -71,7 +85,20 @@ initialize_flag! {
     InitializeSubSceneEntity
 }
 
-/// Enrols an entity: it is initialized once, and can be destroyed.
+/// Has an entity take part in the lifecycle: it is initialized once, and can be destroyed.
+///
+/// The bundle holds [`InitializeEntity`], enabled, and [`DestroyEntity`], disabled. The next round
+/// initializes the entity. Inserting the bundle again resets both flags, which cancels a mark and
+/// repeats the initialization.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// let mut game = Harness::default();
+/// game.world_mut().spawn((Lifecycle::default(), Name::new("goblin")));
+/// game.world_mut().spawn(Name::new("scenery")); // Neither group sees this one.
+/// assert_eq!(game.step().world().resource::<LifecycleStats>().births, 1);
+/// ```
 #[derive(Bundle, Clone, Copy, Debug, Default)]
 pub struct Lifecycle {
     initialize: InitializeEntity,

@@ -6,6 +6,19 @@ use bevy_ecs::prelude::*;
 ///
 /// In Bevy's schedules they run before the systems that have a [`Priority`] or are in
 /// [`OrderLast`].
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Resource, Default)]
+/// struct Log(String);
+///
+/// let say = |letter: char| move |mut log: ResMut<Log>| log.0.push(letter);
+/// let systems = (say('c').in_set(OrderLast), say('b'), say('a').in_set(OrderFirst));
+/// let mut game = Harness::default();
+/// game.init_resource::<Log>().add_systems(LateUpdate, systems);
+/// assert_eq!(game.step().world().resource::<Log>().0, "abc");
+/// ```
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct OrderFirst;
 

@@ -25,6 +25,21 @@ pub enum WorldRole {
 /// A local request to destroy it stays pending, and can be cancelled. Only
 /// `DestroyExt::confirm_removal`, on it or on a ghost that owns it, or shutdown starts its pass.
 /// When a local owner dies, the ghost is unlinked.
+///
+/// The marker has an effect only while the [`WorldRole`] is `Client`. The crate
+/// `bevy_lifespan_replicon` sets the role, adds the marker and confirms removals for you.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// let mut game = Harness::default();
+/// game.insert_resource(WorldRole::Client);
+/// let enemy = game.world_mut().spawn((Lifecycle::default(), Ghost)).destroy().id();
+/// assert!(game.step().world().get_entity(enemy).is_ok());
+///
+/// game.world_mut().entity_mut(enemy).confirm_removal();
+/// assert!(game.step().world().get_entity(enemy).is_err());
+/// ```
 #[derive(Component, Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[require(DestroyEntity)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]

@@ -119,14 +119,43 @@ pub fn is_fully_paused(world: &World) -> bool {
 }
 
 /// A run condition that stops a system in either [`PauseMode`].
+///
+/// A pause cannot stop Bevy's `Update`, so gameplay systems there need this. Do not put it on a
+/// system of the initialize or destroy group, which would miss the entities of that time for good.
+///
+/// ```
+/// # use bevy_app::prelude::*;
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Resource, Default)]
+/// struct Moves(u32);
+///
+/// let walk = |mut moves: ResMut<Moves>| moves.0 += 1;
+/// let mut game = Harness::default();
+/// game.init_resource::<Moves>().add_systems(Update, walk.run_if(not_paused));
+///
+/// game.step().world_mut().resource_mut::<PauseGame>().hold("menu", PauseMode::Gameplay);
+/// assert_eq!(game.step_frames(10).world().resource::<Moves>().0, 1);
+/// ```
 pub fn not_paused(pause: Option<Res<PauseGame>>) -> bool {
     pause.is_none_or(|pause| !pause.is_paused())
 }
 
-/// Opts out of [`PauseMode::Full`].
+/// Opts out of [`PauseMode::Full`], as a loading screen must.
 ///
-/// As a component, it lets the entity be initialized. As a system set, it keeps a system of our
-/// gameplay stages running.
+/// As a component, it lets the entity be initialized. As a system set, it keeps a system of
+/// `BeginSimulationSystemGroup`, `LateUpdate` or `ImmersiveFrame` running. Virtual time and timers
+/// still stand still, so animate by `Time<Real>`.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// let mut game = Harness::default();
+/// game.world_mut().resource_mut::<PauseGame>().hold("loading", PauseMode::Full);
+/// game.world_mut().spawn((Lifecycle::default(), Name::new("goblin")));
+/// game.world_mut().spawn((Lifecycle::default(), Name::new("spinner"), IgnorePause));
+/// assert_eq!(game.step().world().resource::<LifecycleStats>().births, 1);
+/// ```
 #[derive(Component, SystemSet, Reflect, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_lifespan"]

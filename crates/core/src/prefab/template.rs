@@ -17,6 +17,24 @@ use crate::draft::EntityDraft;
 /// `InitializeEntity` enabled, and holds clones of the template's components, so handles to
 /// shared resources stay shared. Hooks and observers see each entity once, with its overrides, its
 /// references and its owner.
+///
+/// [`LifecycleWorldExt::instantiate`](crate::LifecycleWorldExt::instantiate) spawns an instance at
+/// once, and [`PhaseWriter::instantiate`](crate::PhaseWriter::instantiate) does so when its buffer
+/// plays. Overrides apply to the root alone.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Component, Clone)]
+/// struct Armor(u32);
+///
+/// let tank = Prefab::new(Armor(10)).with_child(Prefab::new(Name::new("turret")));
+///
+/// let mut game = Harness::default();
+/// let heavy = game.world_mut().instantiate(&tank, Armor(50));
+/// assert_eq!(game.world().get::<Armor>(heavy).unwrap().0, 50);
+/// assert_eq!(game.step().world().resource::<LifecycleStats>().births, 2);
+/// ```
 #[derive(Clone)]
 pub struct Prefab(pub(super) Arc<Template>);
 

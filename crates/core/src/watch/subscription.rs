@@ -2,6 +2,21 @@ use core::sync::atomic::{AtomicBool, Ordering};
 use std::sync::Arc;
 
 /// A handle that can end a subscription. Dropping it does not.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// let watch = Watch::<(), With<Name>>::new();
+/// let named = watch.matches();
+/// let mut game = Harness::default();
+/// let subscription = game.world_mut().watch(watch);
+/// game.world_mut().spawn(Name::new("hero"));
+/// game.step();
+/// assert!(!named.is_empty());
+///
+/// subscription.cancel();
+/// assert!(named.is_empty());
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Subscription(Arc<AtomicBool>);
 

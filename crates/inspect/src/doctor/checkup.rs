@@ -24,6 +24,23 @@ const CASES_SHOWN: usize = 20;
 /// All that is wrong or held up in a world, from `InspectExt::checkup`.
 ///
 /// It displays as the causes under their symptoms, each with the entities that have it.
+///
+/// It tells of the moment of the call. What is only held up, such as a paused game, is listed too,
+/// so look at the severity of each cause.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// use bevy_lifespan::{Cause, FindingSeverity};
+///
+/// let mut game = Harness::default();
+/// game.world_mut().resource_mut::<PauseGame>().hold("menu", PauseMode::Gameplay);
+///
+/// let checkup = game.step().world_mut().checkup();
+/// let cause = &checkup.findings()[0].cause;
+/// assert!(matches!(cause, Cause::PauseHeld { .. }));
+/// assert_eq!(cause.severity(), FindingSeverity::Wait);
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Checkup {
     findings: Vec<Finding>,

@@ -36,6 +36,22 @@ pub enum LifeStage {
 
 /// Where an entity is in its life, what it waits for, and what to change. It comes from
 /// `InspectExt::explain`, and displays as plain text.
+///
+/// Many of its findings are normal, such as that nothing has marked a living entity. Match on the
+/// [`Cause`] in a test, since the text is written for people.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// use bevy_lifespan::{Cause, LifeStage};
+///
+/// let mut game = Harness::default();
+/// let statue = game.world_mut().spawn(Name::new("statue")).id();
+///
+/// let explanation = game.step().world().explain(statue);
+/// assert_eq!(explanation.stage, LifeStage::NotParticipating);
+/// assert!(explanation.causes().any(|cause| *cause == Cause::NoInitializeFlag));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Explanation {

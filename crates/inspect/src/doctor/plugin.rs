@@ -14,6 +14,25 @@ use crate::trace::Recorder;
 /// A [`FindingSeverity::Fault`] is a warning. A [`FindingSeverity::Wait`] is logged as information, once two
 /// checks in a row have found it. A check visits every entity, so this is for development. It
 /// records a trace as `TracePlugin` does, in order to see direct despawns.
+///
+/// It checks at the end of a frame. Its messages go to the `log` crate, so the app needs a logger,
+/// such as Bevy's `LogPlugin`.
+///
+/// ```
+/// # use bevy_app::prelude::*;
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// use bevy_lifespan::Cause;
+///
+/// let mut app = App::new();
+/// app.add_plugins((bevy_time::TimePlugin, LifecyclePlugins, DoctorPlugin::default()));
+/// let misplaced = |_: Initializing<Entity>| {};
+/// app.add_systems(Update, misplaced);
+/// app.update(); // This logs a warning.
+///
+/// let checkup = app.world_mut().checkup();
+/// assert!(matches!(checkup.findings()[0].cause, Cause::OutsideGroup { .. }));
+/// ```
 #[derive(Clone, Debug)]
 pub struct DoctorPlugin {
     interval: Duration,

@@ -13,6 +13,26 @@ use super::{
 ///
 /// It takes no entity id and changes no order, so the game runs as it does without it. Adding it
 /// again keeps the events and replaces the settings.
+///
+/// Events are recorded as they happen. Once the capacity is reached, the oldest are dropped.
+///
+/// ```
+/// # use bevy_app::prelude::*;
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Component)]
+/// struct Boss;
+///
+/// let mut app = App::new();
+/// app.add_plugins((bevy_time::TimePlugin, LifecyclePlugins));
+/// app.add_plugins(TracePlugin::default().only(|entity| entity.contains::<Boss>()));
+/// let boss = app.world_mut().spawn((Lifecycle::default(), Boss)).id();
+/// let rat = app.world_mut().spawn(Lifecycle::default()).id();
+/// app.update();
+///
+/// let trace = app.world().trace().unwrap();
+/// assert_eq!([boss, rat].map(|entity| trace.events_of(entity).count()), [1, 0]);
+/// ```
 #[derive(Clone)]
 pub struct TracePlugin {
     capacity: usize,

@@ -47,6 +47,21 @@ pub struct DestroyOnExit<S: States>(pub S);
 /// Like [`DestroyOnExit`], for when the state is entered.
 ///
 /// What `OnEnter` of that state spawns lives until the state is entered again.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// # use bevy_state::{app::StatesPlugin, prelude::*};
+/// # #[derive(States, Clone, Debug, Default, PartialEq, Eq, Hash)]
+/// # enum Screen { #[default] Menu, Playing }
+/// let mut game = Harness::new((StatesPlugin, LifecyclePlugins));
+/// game.init_state::<Screen>();
+/// let hint = game.world_mut().spawn(DestroyOnEnter(Screen::Playing)).id();
+/// assert!(game.step().world().get_entity(hint).is_ok());
+///
+/// game.insert_resource(NextState::Pending(Screen::Playing));
+/// assert!(game.step().world().get_entity(hint).is_err());
+/// ```
 #[derive(Component, Reflect, Clone, Debug, Default, PartialEq, Eq)]
 #[component(on_add = added::<S>)]
 #[require(DestroyEntity)]
@@ -58,6 +73,24 @@ pub struct DestroyOnEnter<S: States>(pub S);
 ///
 /// It switches [`LoadSubScene`] when it is inserted, and when the state is left or entered. The
 /// members are gone before `OnEnter` of the next state, and re-entering the state loads afresh.
+///
+/// The load has only begun when `OnEnter` runs, so wait for `SubSceneReady` to use the members.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// # use bevy_state::{app::StatesPlugin, prelude::*};
+/// # #[derive(States, Clone, Debug, Default, PartialEq, Eq, Hash)]
+/// # enum Screen { #[default] Menu, Playing }
+/// # let source = SceneSource::code(|_| Ok(()));
+/// let mut game = Harness::new((StatesPlugin, LifecyclePlugins));
+/// game.init_state::<Screen>().insert_resource(SubSceneSettings::default().with_blocking_loads());
+/// let arena = game.world_mut().spawn((SubScene::new(source), LoadInState(Screen::Playing))).id();
+/// assert_eq!(game.step().world().get(arena), Some(&SubSceneState::Unloaded));
+///
+/// game.insert_resource(NextState::Pending(Screen::Playing));
+/// assert_eq!(game.step().world().get(arena), Some(&SubSceneState::Loaded));
+/// ```
 #[derive(Component, Reflect, Clone, Debug, Default, PartialEq, Eq)]
 #[component(immutable, on_add = added::<S>, on_insert = Self::switch)]
 #[require(LoadSubScene)]

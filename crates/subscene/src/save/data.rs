@@ -54,12 +54,16 @@ impl From<SavedGame> for SceneSource {
 /// A save in memory, in either form. Cloning does not copy the bytes.
 ///
 /// ```
+/// # use bevy_ecs::prelude::*;
 /// # use bevy_lifespan::{Harness, prelude::*};
 /// # let mut game = Harness::default();
+/// # game.insert_resource(SubSceneSettings::default().with_blocking_loads());
 /// let save = game.world().save_with(SaveRequest::game())?;
 /// let in_the_browsers_storage: Vec<u8> = save.bytes().to_vec();
+/// let latecomer = game.world_mut().spawn(Lifecycle::default()).id();
 ///
 /// game.world_mut().restore_game(SceneSource::bytes(in_the_browsers_storage));
+/// assert!(game.step().world().get_entity(latecomer).is_err());
 /// # Ok::<(), bevy_lifespan::SaveError>(())
 /// ```
 #[derive(Clone)]

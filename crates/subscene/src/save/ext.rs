@@ -22,15 +22,25 @@ use crate::{
 
 /// Saves from a [`World`]. Commands that still wait in a phase buffer are not saved.
 ///
+/// A save is made before the call returns, which stalls the frame of a large game: see
+/// [`BackgroundSaveExt`](crate::BackgroundSaveExt). It holds only the components that are reflected
+/// or have a [rule](crate::SaveAppExt), and its [`SaveReport`](crate::SaveReport) lists the rest.
+///
 /// ```
+/// # use bevy_ecs::prelude::*;
 /// # use bevy_lifespan::{Harness, prelude::*};
+/// # let mut game = Harness::default();
+/// # game.insert_resource(SubSceneSettings::default().with_blocking_loads());
 /// # let folder = tempfile::tempdir().unwrap();
 /// # let path = folder.path().join("slot 1.save");
-/// let mut game = Harness::default();
-/// game.world_mut().spawn(Lifecycle::default());
-/// game.world().save_with(SaveRequest::game().to_file(&path))?;
+/// let hero = game.world_mut().spawn((Lifecycle::default(), Name::new("hero"))).id();
+/// game.step().world().save_with(SaveRequest::game().to_file(&path))?;
+/// game.world_mut().entity_mut(hero).destroy();
 ///
-/// game.world_mut().restore_game(SceneSource::file(&path));
+/// game.step().world_mut().restore_game(SceneSource::file(&path));
+/// let world = game.step().world_mut();
+/// let mut names = world.query_filtered::<&Name, With<InitializeEntity>>();
+/// assert_eq!(names.single(world).unwrap().as_str(), "hero");
 /// # Ok::<(), bevy_lifespan::SaveError>(())
 /// ```
 pub trait SaveExt: Sealed {

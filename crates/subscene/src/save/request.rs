@@ -18,9 +18,13 @@ pub enum SaveFormat {
 /// Describes a save for `save_with` or `save_in_background`.
 ///
 /// ```
-/// # use bevy_lifespan::prelude::*;
-/// let autosave = SaveRequest::game().to_file("saves/auto.save");
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// let game = Harness::default();
 /// let for_a_bug_report = SaveRequest::game().with_format(SaveFormat::Text);
+/// let save = game.world().save_with(for_a_bug_report)?;
+/// assert!(str::from_utf8(save.bytes()).unwrap().contains("SaveHeader"));
+/// # Ok::<(), bevy_lifespan::SaveError>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct SaveRequest {

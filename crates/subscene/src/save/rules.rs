@@ -29,10 +29,14 @@ use crate::{
 /// struct Seed(u64);
 ///
 /// # let mut app = Harness::default();
-/// app.never_save::<CachedPath>()
-///     .save_as::<Seed, u64>(|seed| seed.0, Seed)
-///     .save_version(2)
-///     .drop_type("game::Stamina");
+/// app.register_type::<CachedPath>()
+///     .never_save::<CachedPath>()
+///     .save_as::<Seed, u64>(|seed| seed.0, Seed);
+///
+/// app.world_mut().spawn((Lifecycle::default(), CachedPath(vec![1, 2]), Seed(90210)));
+/// let save = app.world().save_game()?;
+/// assert!(save.text().contains("90210") && !save.text().contains("CachedPath"));
+/// # Ok::<(), bevy_lifespan::SaveError>(())
 /// ```
 pub trait SaveAppExt: Sealed {
     /// Leaves `T` out of saves. It is for derived state, which its plugin makes again.
@@ -88,6 +92,12 @@ pub trait SaveAppExt: Sealed {
     /// # use bevy_ecs::prelude::*;
     /// # use bevy_lifespan::{Harness, prelude::*};
     /// # use bevy_reflect::Reflect;
+    /// # let mut game = Harness::default();
+    /// # game.insert_resource(SubSceneSettings::default().with_blocking_loads());
+    /// # let old_save = SceneSource::text(r#"(
+    /// #   resources: {"bevy_lifespan::SaveHeader": (version: 1, subscene: None)},
+    /// #   entities: {7: (components: {"game::Health": (hp: 30)})},
+    /// # )"#);
     /// #[derive(Reflect)]
     /// struct HealthV0 {
     ///     hp: u32,
@@ -95,14 +105,19 @@ pub trait SaveAppExt: Sealed {
     ///
     /// #[derive(Component, Reflect)]
     /// #[reflect(Component)]
+    /// #[type_path = "game"]
     /// struct Health {
     ///     now: u32,
     ///     most: u32,
     /// }
     ///
-    /// # let mut app = Harness::default();
-    /// app.save_version(1)
+    /// game.register_type::<Health>()
+    ///     .save_version(1)
     ///     .migrate(1, |old: HealthV0| Ok(Health { now: old.hp, most: 100 }));
+    ///
+    /// game.world_mut().restore_game(old_save);
+    /// let world = game.step().world_mut();
+    /// assert_eq!(world.query::<&Health>().single(world).unwrap().now, 30);
     /// ```
     fn migrate<Old: Reflectable + FromReflect, New: Reflectable + FromReflect>(
         &mut self,
