@@ -54,7 +54,7 @@ pub(crate) use {
     relations::{List, Role},
     rules::SaveRules,
     section::{FileSection, ListOrder, draft_value},
-    shape::{copy, is_handle, is_option, nested_option, reads_itself, writes_itself},
+    shape::{can_hold, copy, is_handle, is_option, nested_option, reads_itself, writes_itself},
     stored::{Codec, StoredForm},
     version::FORMAT_VERSION,
     watch::{install, watch_for_changes},

@@ -110,7 +110,9 @@ pub mod internal {
     #[cfg(not(feature = "bevy_world_serialization"))]
     pub use crate::no_saves::*;
     #[cfg(feature = "bevy_world_serialization")]
-    pub use crate::remember::{dropped_changes, shared_stable_name, unresolved_references};
+    pub use crate::remember::{
+        dropped_changes, shared_stable_name, unresolved_references, unresolved_references_in,
+    };
     pub use crate::{
         error::LastFailures,
         format::register_file_types,

@@ -12,6 +12,11 @@ pub fn unresolved_references(_: &World, _: EntityRef) -> Vec<String> {
     Vec::new()
 }
 
+/// There are no such references.
+pub fn unresolved_references_in(_: &World, _: Entity) -> Vec<(Entity, String)> {
+    Vec::new()
+}
+
 /// There are no such names.
 pub fn shared_stable_name(_: &World, _: EntityRef) -> Option<String> {
     None

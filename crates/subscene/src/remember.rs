@@ -19,7 +19,9 @@ use bevy_app::App;
 use bevy_ecs::{entity::EntityIndexSet, prelude::*};
 use bevy_lifespan_core::internal::{DeathStep, Slots};
 
-pub use self::unresolved::{dropped_changes, shared_stable_name, unresolved_references};
+pub use self::unresolved::{
+    dropped_changes, shared_stable_name, unresolved_references, unresolved_references_in,
+};
 pub(crate) use self::{
     naming::choose_memory,
     restore::RestoredMemories,

@@ -116,6 +116,12 @@ pub enum TraceEventKind {
     },
     /// The entity, a subscene, is ready: its members are initialized.
     SubSceneReady,
+    /// The entity, a subscene, has just become ready, and a member's `StableRef` finds nothing.
+    #[non_exhaustive]
+    ReferenceUnresolved {
+        /// The member, the reference and the reason, in words.
+        reference: Box<String>,
+    },
     /// The holders of the pause changed.
     #[non_exhaustive]
     Pause {
@@ -158,7 +164,9 @@ impl TraceEventKind {
             Self::Lingered | Self::RemainsRemoved => "remains",
             Self::Reused => "reuse",
             Self::DirectDespawn { .. } => "despawn",
-            Self::SubSceneChanged { .. } | Self::SubSceneReady => "subscene",
+            Self::SubSceneChanged { .. }
+            | Self::SubSceneReady
+            | Self::ReferenceUnresolved { .. } => "subscene",
             Self::Pause { holders } if holders.is_empty() => "resume",
             Self::Pause { .. } => "pause",
             Self::SystemSkipped { .. } | Self::RoundLimit => "warning",
@@ -274,6 +282,7 @@ impl TraceEvent {
             Lingered => write!(f, "stays as remains"),
             RemainsRemoved => write!(f, "was removed as remains"),
             Reused => write!(f, "was reused, for a new life"),
+            ReferenceUnresolved { reference } => write!(f, "has the member {reference}"),
             SubSceneReady => write!(f, "is ready"),
             Pause { holders } if holders.is_empty() => write!(f, "the pause ended"),
             Pause { holders } => {

@@ -9,7 +9,8 @@ use bevy_app::{App, Main};
 use bevy_ecs::{prelude::*, world::DeferredWorld};
 use bevy_lifespan_core::internal::{Listener, Slots};
 use bevy_lifespan_subscene::{
-    SubSceneChanged, SubSceneReady, SubSceneState, internal::streaming_reasons,
+    SubSceneChanged, SubSceneReady, SubSceneState,
+    internal::{streaming_reasons, unresolved_references_in},
 };
 
 use super::{
@@ -17,6 +18,7 @@ use super::{
     log::Trace,
     translator::{Filter, Translator},
 };
+use crate::label::EntityLabel;
 
 pub(super) const DEFAULT_CAPACITY: usize = 500_000;
 const DESPAWNS_KEPT: usize = 1024;
@@ -62,7 +64,12 @@ fn observe_change(changed: On<SubSceneChanged>, world: DeferredWorld) {
 fn observe_ready(ready: On<SubSceneReady>, world: DeferredWorld) {
     let kind = TraceEventKind::SubSceneReady;
     Recorder::record(world, |translator, world| {
-        translator.record_load(world, ready.entity, kind)
+        translator.record_load(world, ready.entity, kind);
+        for (holder, text) in unresolved_references_in(world, ready.entity) {
+            let reference = format!("{}, where {text}", EntityLabel::new(world, holder)).into();
+            let kind = TraceEventKind::ReferenceUnresolved { reference };
+            translator.record_load(world, ready.entity, kind);
+        }
     });
 }
 

@@ -1,6 +1,7 @@
 //! Subscenes that remember.
 
 mod changes;
+mod features;
 mod levels;
 mod patches;
 mod references;

@@ -53,6 +53,17 @@ impl TypeShape {
     }
 }
 
+/// Whether reflection can reach a `part` in a value of the type `root`.
+pub(crate) fn can_hold(root: TypeId, part: TypeId, registry: &TypeRegistry) -> bool {
+    let (mut seen, mut open) = (HashSet::new(), vec![root]);
+    while let Some(id) = open.pop() {
+        if seen.insert(id) {
+            open.extend(registry.get_type_info(id).into_iter().flat_map(part_types));
+        }
+    }
+    seen.contains(&part)
+}
+
 pub(crate) fn writes_itself(ty: &TypeRegistration) -> bool {
     ty.contains::<ReflectSerialize>() || ty.contains::<ReflectSerializeWithRegistry>()
 }

@@ -1,9 +1,14 @@
 //! What the doctor is told about memories and references.
 
-use bevy_ecs::prelude::*;
+use core::any::TypeId;
+use std::collections::HashMap;
+
+use bevy_ecs::{entity::EntityIndexSet, prelude::*};
 use bevy_reflect::{PartialReflect, ReflectRef};
 
 use crate::{
+    file::can_hold,
+    membership::Memberships,
     memory::SubSceneMemories,
     record::Record,
     stable_id::StableId,
@@ -37,6 +42,37 @@ pub fn unresolved_references(world: &World, entity: EntityRef) -> Vec<String> {
         });
     }
     found
+}
+
+/// [`unresolved_references`] of the members of `subscene`, each with its holder.
+pub fn unresolved_references_in(world: &World, subscene: Entity) -> Vec<(Entity, String)> {
+    let Some(registry) = world.get_resource::<AppTypeRegistry>() else {
+        return Vec::new();
+    };
+    let holds_references = |id| {
+        let ty = world
+            .components()
+            .get_info(id)
+            .and_then(|info| info.type_id());
+        ty.is_some_and(|ty| can_hold(ty, TypeId::of::<StableRef>(), &registry.read()))
+    };
+    let mut kinds = HashMap::new();
+    let mut holders = EntityIndexSet::new();
+    for member in Memberships::all_members(world, subscene).map(|it| world.entity(it)) {
+        let archetype = member.archetype();
+        let find = || archetype.iter_components().any(holds_references);
+        holders.extend(
+            kinds
+                .entry(archetype.id())
+                .or_insert_with(find)
+                .then_some(member.id()),
+        );
+    }
+    let of_holder = |holder| {
+        let all = unresolved_references(world, world.entity(holder));
+        all.into_iter().map(move |text| (holder, text))
+    };
+    holders.into_iter().flat_map(of_holder).collect()
 }
 
 fn for_each_reference(value: &dyn PartialReflect, visit: &mut dyn FnMut(&StableRef)) {

@@ -27,7 +27,10 @@ fn a_file_names_a_member_of_another_file() {
     game.register_type::<Lever>();
     let lever = r#""bevy_ecs::name::Name": "lever", "game::Lever": (Named("north"))"#;
     let door = r#""bevy_ecs::name::Name": "door", "bevy_lifespan::StableName": ("north")"#;
+    game.add_plugins(TracePlugin::default());
     game.visit("hall", SceneSource::text(scene_text(&[lever])));
+    let is_noted = |line: &str| line.contains("lever") && line.contains(r#"`Named("north")`"#);
+    assert!(game.trace().events().any(|it| is_noted(&it.to_string())));
     assert_eq!(door_of(&mut game), None);
     let told = explained(&mut game, "lever");
     assert!(
