@@ -156,7 +156,9 @@ impl Recall {
         let slots: EntityHashMap<u32> = early.map(|it| (it.entity, it.slot)).collect();
         let mut gone = Vec::new();
         for ((entity, spawner), member) in late.into_iter().zip(matched) {
-            let Some(mut member) = member else {
+            // A `bsn!` scene spawns all its entities, even if its root is gone.
+            let has_spawner = spawner.is_none_or(|spawner| slots.contains_key(&spawner));
+            let Some(mut member) = member.filter(|_| has_spawner) else {
                 gone.push(entity);
                 continue;
             };

@@ -352,3 +352,22 @@ fn forgetting_makes_the_next_load_like_the_first() {
         }
     }
 }
+
+#[test]
+fn a_required_component_that_was_removed_stays_away_and_a_moved_member_is_in_place_at_once() {
+    #[derive(Component)]
+    #[require(Health = health(10))]
+    struct Troll;
+    let mut game = game();
+    let source = SceneSource::code(|scene| {
+        scene.spawn((member("troll"), Troll, Transform::IDENTITY));
+        Ok(())
+    });
+    let bridge = game.visit("bridge", source);
+    let place = Transform::from_xyz(4.0, 0.0, 0.0);
+    let global = GlobalTransform::from(place);
+    game.edit("troll").remove::<Health>().insert((place, global));
+    game.leave_and_come_back(bridge);
+    assert_eq!(game.health("troll"), None);
+    assert_eq!(game.edit("troll").get(), Some(&global));
+}

@@ -59,7 +59,7 @@ fn a_pooled_member_comes_back_and_the_life_before_it_does_not() {
     let camp = game.visit("camp", camp());
     let fire = |game: &mut Harness, name: &'static str| {
         let spawn = move |mut buffer: InstantiateCommands| {
-            buffer.spawn_pooled((member(name), InSubScene::new(camp)));
+            buffer.spawn_pooled((Name::new(name), InSubScene::new(camp)));
         };
         game.world_mut().run_system_once(spawn).unwrap();
         game.step();

@@ -135,3 +135,32 @@ fn a_remembered_entity_field_finds_what_lives_outside() {
     assert_eq!(game.edit("chest").get(), Some(&Target(hero)));
     assert_eq!(game.edit("guard").get(), Some(&Target(chief)));
 }
+
+#[test]
+fn a_member_that_a_forgotten_home_makes_again_takes_over_its_references() {
+    let mut game = game();
+    let camp = game.visit("camp", camp());
+    let woods = game.visit("woods", of(&["tree"]));
+    let chest = game.edit("chest").insert((Name::new("stolen"), InSubScene::new(woods))).id();
+    let reference = StableRef::of(game.world(), chest).unwrap();
+    game.leave(woods);
+    game.world_mut().forget_subscene(camp);
+    game.leave_and_come_back(camp);
+    game.come_back(woods);
+    assert_eq!(reference.resolve(game.world()), Some(game.named("chest")));
+    assert!(game.find("stolen").is_some());
+}
+
+#[test]
+fn what_joins_after_a_restore_gets_no_id_that_the_save_has_used() {
+    let set_up = |app: &mut bevy_app::App| _ = app.add_scene_source("camp", camp());
+    let mut game = game_with(set_up);
+    let camp = game.visit("camp", SceneSource::named("camp"));
+    let coin = game.world_mut().spawn((member("coin"), InSubScene::new(camp))).id();
+    let reference = StableRef::of(game.world(), coin).unwrap();
+    for mut later in restored(game.step(), set_up) {
+        let camp = later.named("camp");
+        later.world_mut().spawn((member("bone"), InSubScene::new(camp)));
+        assert_eq!(reference.resolve(later.world()), later.find("coin"));
+    }
+}
