@@ -38,6 +38,7 @@ pub use {
 pub(crate) use {
     columns::{Column, Columns},
     ext::install,
+    memories::unsaved_memories,
     models::{Models, watch_for_models},
     policy::SavedResources,
 };

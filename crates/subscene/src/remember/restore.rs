@@ -4,14 +4,12 @@ use core::any::TypeId;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use bevy_ecs::prelude::*;
-use bevy_lifespan_core::internal::walk_up;
 
 use crate::{
     file::{FileEntity, FileSection, Value},
-    format::NotSaved,
-    membership::outer_subscenes,
     memory::{Remembered, SavedMemories, SectionId, SubSceneMemories},
     record::Records,
+    save::unsaved_memories,
     stable_id::{StableId, StableIds},
 };
 
@@ -154,19 +152,11 @@ impl RestoredMemories {
 /// Keeps what is left of the old game from writing into the restored memories. Returns the ids of
 /// the subscenes that a restore leaves in place.
 fn release_all_but_unsaved(world: &mut World) -> Vec<StableId> {
-    let records = &world.resource::<Records>().all;
-    let stays = |subscene: Entity| {
-        let around = outer_subscenes(world, subscene).take(records.len());
-        let above = walk_up(world, [subscene].into_iter().chain(around), |_| true);
-        above.iter().any(|&it| world.get::<NotSaved>(it).is_some())
-    };
-    let with_memory = (records.iter())
-        .filter_map(|(&it, record)| Some((it, record.memory.as_ref()?.id.subscene)));
-    let (staying, going): (Vec<_>, Vec<_>) = with_memory.partition(|&(it, _)| stays(it));
-    for (subscene, _) in going {
-        Records::of(world).all.entry(subscene).or_default().memory = None;
+    let staying = unsaved_memories(world);
+    for record in Records::of(world).all.values_mut() {
+        (record.memory).take_if(|memory| !staying.contains(&memory.id.subscene));
     }
-    staying.into_iter().map(|(_, id)| id).collect()
+    staying.into_iter().collect()
 }
 
 struct Renaming {

@@ -1,12 +1,18 @@
 //! Copies the memories of subscenes into a save.
 
+use std::collections::BTreeSet;
+
 use bevy_ecs::{entity::EntityIndexSet, prelude::*};
+use bevy_lifespan_core::internal::walk_up;
 use bevy_reflect::TypeRegistry;
 
 use super::columns::Columns;
 use crate::{
     file::{FileEntity, Value},
+    format::NotSaved,
+    membership::outer_subscenes,
     memory::{Remembered, SavedMemories, SectionId, SubSceneMemories},
+    record::{Record, Records},
     stable_id::{Serial, StableId, StableIds},
 };
 
@@ -23,7 +29,11 @@ pub(super) fn extract(
     let serial = world.get_resource::<StableIds>()?.serial;
     let sections = match within {
         Some(all) => memories.family(all.iter().filter_map(|&it| StableId::of(world, it))),
-        None => memories.sections.keys().copied().collect(),
+        None => {
+            let unsaved = BTreeSet::from_iter(memories.family(unsaved_memories(world)));
+            let all = memories.sections.keys().copied();
+            all.filter(|it| !unsaved.contains(it)).collect()
+        }
     };
     if sections.is_empty() && (within.is_some() || serial == Serial::default()) {
         return None;
@@ -47,6 +57,21 @@ pub(super) fn extract(
     let with_memory = |section| (section, memories.sections[&section].clone());
     let sections = sections.into_iter().map(with_memory).collect();
     columns.own_value(SavedMemories { serial, sections })
+}
+
+/// The ids of the subscenes that remember, and that `NotSaved` keeps out of saves and restores.
+pub(crate) fn unsaved_memories(world: &World) -> BTreeSet<StableId> {
+    let records = &world.resource::<Records>().all;
+    let is_unsaved = |subscene: Entity| {
+        let around = outer_subscenes(world, subscene).take(records.len());
+        let above = walk_up(world, [subscene].into_iter().chain(around), |_| true);
+        above.iter().any(|&it| world.get::<NotSaved>(it).is_some())
+    };
+    let id = |(&subscene, record): (&Entity, &Record)| {
+        let memory = record.memory.as_ref().filter(|_| is_unsaved(subscene))?;
+        Some(memory.id.subscene)
+    };
+    records.iter().filter_map(id).collect()
 }
 
 /// Not the member's token, so that the links of different sections cannot form a cycle.

@@ -366,7 +366,9 @@ fn a_required_component_that_was_removed_stays_away_and_a_moved_member_is_in_pla
     let bridge = game.visit("bridge", source);
     let place = Transform::from_xyz(4.0, 0.0, 0.0);
     let global = GlobalTransform::from(place);
-    game.edit("troll").remove::<Health>().insert((place, global));
+    game.edit("troll")
+        .remove::<Health>()
+        .insert((place, global));
     game.leave_and_come_back(bridge);
     assert_eq!(game.health("troll"), None);
     assert_eq!(game.edit("troll").get(), Some(&global));

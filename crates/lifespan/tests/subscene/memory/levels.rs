@@ -55,11 +55,14 @@ fn a_level_remembers_however_it_ends() {
 fn a_kill_in_the_frame_of_a_swap_takes_what_the_dead_one_owns() {
     let mut game = two_levels();
     go_to(&mut game, "camp");
-    game.kill("chief");
+    let chief = game.named("chief");
+    game.world_mut()
+        .spawn((member("hat"), InLevel, ChildOf(chief)));
+    game.step().kill("chief");
     go_to(&mut game, "town");
     go_to(&mut game, "camp");
     assert_eq!((game.find("chief"), game.find("sword")), (None, None));
-    assert!(game.find("guard").is_some());
+    assert!(game.find("hat").is_none() && game.find("guard").is_some());
 }
 
 #[test]

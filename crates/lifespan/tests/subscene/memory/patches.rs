@@ -140,6 +140,16 @@ fn an_editor_that_renumbers_every_key() {
 }
 
 #[test]
+fn a_key_is_not_trusted_once_others_have_been_renumbered() {
+    let before = [(1, goblin(11)), (2, goblin(12)), (3, goblin(13))];
+    let (members, dropped) = patched(&before, &[(1, goblin(22)), (2, goblin(13))]);
+    assert_eq!(
+        (members, dropped.len()),
+        (vec![(13, Some(3)), (22, None)], 2)
+    );
+}
+
+#[test]
 fn a_member_that_is_edited_keeps_its_changes_and_gets_the_edit() {
     let before = [
         (1, goblin(11)),

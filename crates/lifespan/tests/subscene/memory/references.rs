@@ -141,7 +141,10 @@ fn a_member_that_a_forgotten_home_makes_again_takes_over_its_references() {
     let mut game = game();
     let camp = game.visit("camp", camp());
     let woods = game.visit("woods", of(&["tree"]));
-    let chest = game.edit("chest").insert((Name::new("stolen"), InSubScene::new(woods))).id();
+    let chest = game
+        .edit("chest")
+        .insert((Name::new("stolen"), InSubScene::new(woods)))
+        .id();
     let reference = StableRef::of(game.world(), chest).unwrap();
     game.leave(woods);
     game.world_mut().forget_subscene(camp);
@@ -156,11 +159,16 @@ fn what_joins_after_a_restore_gets_no_id_that_the_save_has_used() {
     let set_up = |app: &mut bevy_app::App| _ = app.add_scene_source("camp", camp());
     let mut game = game_with(set_up);
     let camp = game.visit("camp", SceneSource::named("camp"));
-    let coin = game.world_mut().spawn((member("coin"), InSubScene::new(camp))).id();
+    let coin = game
+        .world_mut()
+        .spawn((member("coin"), InSubScene::new(camp)))
+        .id();
     let reference = StableRef::of(game.world(), coin).unwrap();
     for mut later in restored(game.step(), set_up) {
         let camp = later.named("camp");
-        later.world_mut().spawn((member("bone"), InSubScene::new(camp)));
+        later
+            .world_mut()
+            .spawn((member("bone"), InSubScene::new(camp)));
         assert_eq!(reference.resolve(later.world()), later.find("coin"));
     }
 }

@@ -57,6 +57,8 @@ fn a_save_from_the_clean_up_of_the_unload_holds_each_entity_once() {
         let camp = later.step().named("camp");
         later.leave_and_come_back(camp);
         assert_eq!(later.picture(), left);
+        let mut members = later.world_mut().query::<&InSubScene>();
+        assert_eq!(members.iter(later.world()).count(), 4);
     }
 }
 
@@ -78,7 +80,18 @@ fn a_restore_replaces_the_memory_but_not_that_of_what_is_not_saved() {
     assert_eq!(game.come_back(camp), ["ready camp"]);
     assert_eq!((game.health("chest"), game.find("coin")), (Some(10), None));
     assert_eq!(game.come_back(menu), ["ready menu"]);
-    assert_eq!(game.find("banner"), None);
+    assert!(game.find("banner").is_none() && game.find("button").is_some());
+}
+
+#[test]
+fn a_save_holds_no_memory_of_a_subscene_that_is_not_saved() {
+    let mut game = game_with(with_camp);
+    game.visit("camp", SceneSource::named("camp"));
+    game.edit("camp").insert(NotSaved);
+    for mut later in restored(&game, with_camp) {
+        later.visit("camp", SceneSource::named("camp"));
+        assert_eq!(later.health("chief"), Some(10));
+    }
 }
 
 #[test]
