@@ -71,9 +71,14 @@ pub fn check(world: &mut World, found: &mut Vec<String>) {
         let mut around = loaded.iter().filter(|(span, _)| span.contains(&x));
         // A restore can put two cells in one place.
         if let (Some((_, Some(wanted))), None) = (around.next(), around.next())
-            && roamer.get() != Some(wanted)
+            && !roamer.get().is_some_and(|of| is_part_of(*of, *wanted))
         {
             found.push(format!("{} at {x} is not in {wanted:?}", roamer.id()));
         }
     }
+}
+
+/// A cell that is a whole subscene has all of its sections.
+fn is_part_of(of: InSubScene, cell: InSubScene) -> bool {
+    of == cell || of.in_section(0) == cell
 }
