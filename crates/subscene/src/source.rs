@@ -94,7 +94,7 @@ impl SceneSource {
     /// Its nodes become the members, and enter as those of a scene file do. Give them gameplay
     /// components with [`add_node_rule`](crate::SubSceneAppExt::add_node_rule): only a node with an
     /// initialize flag is initialized. A node is known by the names from the root down to it, so a
-    /// file that is exported again keeps its memory unless you rename a node or change its parent.
+    /// file that is exported again keeps the memory of each node that has kept those names.
     /// The asset is held while the subscene is loaded. Its resources are ignored.
     ///
     /// ```

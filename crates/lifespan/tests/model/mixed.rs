@@ -6,6 +6,7 @@
 mod content;
 mod game;
 mod lives;
+mod models;
 mod operation;
 mod perform;
 mod pools;

@@ -1,6 +1,6 @@
 //! Reads a source into checked content, away from the world.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use bevy_ecs::prelude::*;
 use bevy_lifespan_core::Prefab;
@@ -18,6 +18,7 @@ use super::{
     section::FileSection,
     text::TextFile,
     validate::into_sections,
+    world_asset::Nodes,
 };
 use crate::{
     content::{Content, ResourceClaim, Section},
@@ -73,7 +74,7 @@ impl Reader {
         let file = TextFile::open(&self.context, &text)?;
         let mut document = parse_authored(&file)?;
         let mut prefabs = self.resolver();
-        if prefabs.scene(source, &file, &document).await? {
+        if prefabs.scene(source, Some(&file), &document).await? {
             expand(&mut document, &prefabs)?;
         }
         if let Some(key) = self.find_endless_nesting(source, &document).await {
@@ -89,15 +90,18 @@ impl Reader {
         };
         let resources = document.resources.iter().map(claim).collect();
         let sections = into_sections(document).map_err(|(spot, error)| file.locate(spot, error))?;
-        let sections = sections.into_iter().map(|(index, section)| {
-            let entities = section.entities.len();
-            let spawner = Box::new(section);
-            (index, Section { entities, spawner })
-        });
-        Ok(Content {
-            sections: sections.collect(),
-            resources,
-        })
+        Ok(into_content(sections, resources))
+    }
+
+    /// Reads the nodes of the `WorldAsset` that `source` names.
+    pub async fn nodes(&self, source: &SceneSource, nodes: Nodes) -> Result<Content, LoadError> {
+        let mut document = nodes.into_document()?;
+        let mut prefabs = self.resolver();
+        if prefabs.scene(source, None, &document).await? {
+            expand(&mut document, &prefabs)?;
+        }
+        let sections = into_sections(document).map_err(|(_, error)| error)?;
+        Ok(into_content(sections, Vec::new()))
     }
 
     /// Reads a save in either form.
@@ -141,6 +145,18 @@ impl Reader {
             }
         }
         None
+    }
+}
+
+fn into_content(sections: BTreeMap<u32, FileSection>, resources: Vec<ResourceClaim>) -> Content {
+    let sections = sections.into_iter().map(|(index, section)| {
+        let entities = section.entities.len();
+        let spawner = Box::new(section);
+        (index, Section { entities, spawner })
+    });
+    Content {
+        sections: sections.collect(),
+        resources,
     }
 }
 

@@ -19,7 +19,7 @@ use crossbeam_channel::{Receiver, Sender};
 use super::{
     prefab::PrefabCache,
     prefab_files::{self, PrefabFiles},
-    world_asset_watch::{NodeChanges, follow_nodes},
+    world_asset_watch::{NodeChanges, WatchesNodes, follow_nodes},
 };
 use crate::{
     assets::AssetAccess,
@@ -81,7 +81,8 @@ pub(crate) fn install(world: &mut World) {
             watcher.reload_changed(world);
         });
         if prefab_files::announce(world) {
-            let mut watching = world.query_filtered::<Entity, With<Watches>>();
+            let mut watching =
+                world.query_filtered::<Entity, Or<(With<Watches>, With<WatchesNodes>)>>();
             for subscene in watching.iter(world).collect::<Vec<_>>() {
                 retry_if_failed(world, subscene);
             }

@@ -18,10 +18,8 @@ use super::{
     facts::{ComponentFacts, Form},
     node::{NodeRules, unknown_type},
     shape::copy,
-    validate::into_sections,
 };
 use crate::{
-    content::{Content, Section},
     error::{LoadError, LoadErrorKind},
     membership::SceneSection,
     models::Model,
@@ -51,20 +49,7 @@ impl Nodes {
         })
     }
 
-    pub fn into_content(self) -> Result<Content, LoadError> {
-        let sections = into_sections(self.into_document()?).map_err(|(_, error)| error)?;
-        let sections = sections.into_iter().map(|(index, section)| {
-            let entities = section.entities.len();
-            let spawner = Box::new(section);
-            (index, Section { entities, spawner })
-        });
-        Ok(Content {
-            sections: sections.collect(),
-            resources: Vec::new(),
-        })
-    }
-
-    fn into_document(self) -> Result<Document, LoadError> {
+    pub(super) fn into_document(self) -> Result<Document, LoadError> {
         let mut entities = self.entities;
         let order = parents_first(&entities)?;
         let keys = keys_by_name(&entities, &order);

@@ -252,7 +252,7 @@ fn read(
         }
         #[cfg(feature = "bevy_world_serialization")]
         return match nodes {
-            Some(nodes) => nodes?.into_content(),
+            Some(nodes) => reader.nodes(&source, nodes?).await,
             None => reader.scene(&source).await,
         };
         #[cfg(not(feature = "bevy_world_serialization"))]

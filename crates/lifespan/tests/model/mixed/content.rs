@@ -91,6 +91,11 @@ pub struct Remembers(pub bool);
 impl Remembers {
     pub fn scene(self, source: &str) -> SubScene {
         let scene = SubScene::new(SceneSource::named(source));
+        let scene = if source == "gallery" {
+            scene.wait_for_models()
+        } else {
+            scene
+        };
         if self.0 { scene.remember() } else { scene }
     }
 }
@@ -132,13 +137,14 @@ const FILES: [(&str, &str); 4] = [
     ),
 ];
 
-/// Adds the source "camp", and the prefab files that it is made of.
+/// Adds the source "camp", the prefab files that it is made of, and the file of the gallery.
 pub fn add_files(game: &mut Harness) {
     let root = Dir::default();
     for (path, entities) in FILES {
         let text = format!("(resources: {{}}, entities: {{{entities}}})");
         root.insert_asset_text(Path::new(path), &text);
     }
+    root.insert_asset_text(Path::new("art.gallery"), "");
     let reader = move || Box::new(MemoryAssetReader { root: root.clone() }) as _;
     game.register_asset_source(AssetSourceId::Default, AssetSourceBuilder::new(reader))
         .add_plugins(AssetPlugin::default())

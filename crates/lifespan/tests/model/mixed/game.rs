@@ -9,6 +9,7 @@ use proptest::prelude::*;
 use super::{
     content::{self, Cell, DespawnsDirectly, Landmark, Leaves, Panics, Remembers, Thing},
     lives::{self, Lives},
+    models,
     operation::{Act, Change, Home, Moment, Operation, Request},
     perform::{self, Saves, perform},
     pools::{self, Shot, Shots},
@@ -110,6 +111,7 @@ fn new_game(options: Options) -> Harness {
         .add_observer(|_: On<SubSceneFailed>, mut it: ResMut<Overruled>| it.0 = true)
         .add_systems(DestroySystemGroup, content::leave_behind);
     content::add_files(&mut game);
+    models::install(&mut game);
     (2..content::CELLS).for_each(|number| content::spawn_cell(game.world_mut(), number));
     requests::install(&mut game);
     lives::install(&mut game);

@@ -155,7 +155,7 @@ fn act() -> impl Strategy<Value = Act> {
         4 => Just(ShotChange::KillAndFire),
         2 => select(&[ShotChange::JoinLevel, ShotChange::Despawn]),
     ];
-    let source = select(&["house", "field", "camp", "nowhere"]);
+    let source = select(&["house", "field", "camp", "gallery", "nowhere"]);
     prop_oneof![
         18 => (kind, home).prop_map(|(kind, home)| Act::Spawn(kind, home)),
         18 => (pick(), change).prop_map(|(thing, change)| Act::Change(thing, change)),

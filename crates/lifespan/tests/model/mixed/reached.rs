@@ -2,6 +2,7 @@
 
 use bevy_ecs::prelude::*;
 use bevy_lifespan::{Harness, LoadErrorKind, prelude::*};
+use bevy_world_serialization::WorldInstanceReady;
 
 use super::content::PLANNED_PANIC;
 
@@ -17,11 +18,17 @@ pub struct Reached {
     round_limits: u64,
     streamed_loads: u64,
     cells_changed_by_roamers: u64,
+    models: u64,
 }
 
 impl Reached {
     pub fn is_all(&self) -> bool {
-        let of_loads = [self.loads, self.cancelled_loads, self.loads_that_panicked];
+        let of_loads = [
+            self.loads,
+            self.cancelled_loads,
+            self.loads_that_panicked,
+            self.models,
+        ];
         let of_restores = [self.restores, self.failed_restores];
         let of_lives = [self.remains, self.reuses, self.round_limits];
         let of_streaming = [self.streamed_loads, self.cells_changed_by_roamers];
@@ -34,6 +41,7 @@ impl Reached {
     pub(super) fn install(self, game: &mut Harness) {
         game.insert_resource(self)
             .add_observer(|_: On<SubSceneReady>, mut all: ResMut<Self>| all.loads += 1)
+            .add_observer(|_: On<WorldInstanceReady>, mut all: ResMut<Self>| all.models += 1)
             .add_observer(|_: On<Restored>, mut all: ResMut<Self>| all.restores += 1)
             .add_observer(|_: On<RestoreFailed>, mut all: ResMut<Self>| all.failed_restores += 1)
             .add_observer(|_: On<Add<Remains>>, mut all: ResMut<Self>| all.remains += 1)

@@ -2,7 +2,9 @@
 
 use bevy_asset::{AssetServer, Assets};
 use bevy_ecs::prelude::*;
-use bevy_lifespan::{Harness, LoadErrorKind, SceneSection, prelude::*};
+use bevy_lifespan::{
+    ChangesDropped, Harness, LoadErrorKind, PrefabInstance, SceneSection, prelude::*,
+};
 use bevy_world_serialization::WorldAsset;
 
 use super::support::*;
@@ -153,6 +155,82 @@ fn a_file_reloads_when_it_is_created_and_when_its_nodes_change() {
     edit(&game, &HALL.replace("troll", "ogre"));
     let log = game.until_there("ogre").log();
     assert_eq!(log, ["-troll (scene unload)", "+ogre", "ready room"]);
+}
+
+#[test]
+fn a_node_can_be_an_instance_of_a_prefab_file_whose_model_is_waited_for() {
+    let folder = Folder::with(&[("hall", HALL), ("hide", "fur")]);
+    let mut game = folder.background_game();
+    game.add_node_rule(|node| {
+        if node.name() == "troll" {
+            node.insert(PrefabInstance("beast.scn.ron".into()));
+        }
+        Ok(())
+    });
+    let room = game.subscene("room", hall().wait_for_models().reload_on_change());
+    let error = game.load(room).unwrap_err();
+    assert_eq!(&*error.file, "beast.scn.ron");
+    assert!(error.cause.contains("from hall.model#Scene0"), "{error}");
+
+    folder.hold("hide");
+    let root = r#""Name": "beast", "Health": (now: 9, most: 9), "InitializeEntity": (),
+                  "WorldAssetRoot": (Path("hide.model#Scene0"))"#;
+    folder.write_prefab(
+        "beast.scn.ron",
+        &[root, r#""Name": "tail", "ChildOf": (10)"#],
+    );
+    (game.world().resource::<AssetServer>()).reload("beast.scn.ron");
+    game.until(|world| world.get::<SubSceneState>(room).unwrap().progress() > 0.3);
+    assert_eq!(game.step_frames(5).find("troll"), None);
+    folder.release("hide");
+    let log = game.until_loaded(room).log();
+    assert_eq!(log, ["+troll", "+tail", "ready room"]);
+    assert_eq!(*health_of(&mut game, "troll"), 9);
+    let parents = ["club", "tail", "fur"].map(|name| game.parent(name));
+    assert_eq!(parents, [game.named("troll"); 3]);
+}
+
+#[test]
+fn a_memory_finds_its_nodes_in_a_file_that_was_exported_again() {
+    #[derive(Resource, Default)]
+    struct Dropped(Vec<String>);
+
+    let before = "hall\nleft in=hall\nguard in=left extras=30\nright in=hall\n\
+                  guard in=right extras=30\nimp in=hall extras=5\nbat in=hall extras=5";
+    let after = "vault\nrug in=vault\nright in=vault\nguard in=right extras=40\n\
+                 imp in=vault extras=5\nleft in=vault\nguard in=left extras=40";
+    let guard = |game: &mut Harness, side| {
+        let side = game.named(side);
+        game.world().get::<Children>(side).unwrap()[0]
+    };
+    let folder = Folder::with(&[("hall", before)]);
+    let mut game = with_rule(folder.game());
+    let room = game.subscene("room", hall().remember());
+    game.load(room).unwrap();
+    let (left, imp) = (guard(&mut game, "left"), game.named("imp"));
+    game.world_mut().get_mut::<Health>(left).unwrap().now = 7;
+    *health_of(&mut game, "bat") = 1;
+    game.world_mut().entity_mut(imp).destroy();
+    let save = game.unload(room).world().save_game().unwrap();
+
+    folder.write("hall", after);
+    let mut game = with_rule(folder.game());
+    game.init_resource::<Dropped>().add_observer(
+        |dropped: On<ChangesDropped>, mut all: ResMut<Dropped>| {
+            all.0.extend(dropped.members.clone());
+        },
+    );
+    game.world_mut().restore_game(save);
+    let room = game.step().named("room");
+    game.load(room).unwrap();
+    let health = ["left", "right"].map(|side| {
+        let guard = guard(&mut game, side);
+        game.world().get::<Health>(guard).unwrap().now
+    });
+    assert_eq!((health, game.find("imp")), ([7, 40], None));
+    // The root has another name, and had lost a child.
+    assert_eq!(game.world().resource::<Dropped>().0, ["hall", "bat"]);
+    assert_eq!(game.log(), ["ready room"]);
 }
 
 #[test]

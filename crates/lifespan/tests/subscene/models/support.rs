@@ -114,6 +114,11 @@ impl Folder {
         std::fs::write(self.0.path().join(format!("{name}.model")), nodes).unwrap();
     }
 
+    /// Writes a prefab file with these entities.
+    pub fn write_prefab(&self, path: &str, entities: &[&str]) {
+        std::fs::write(self.0.path().join(path), scene_text(entities)).unwrap();
+    }
+
     /// Keeps the model from loading until it is released.
     pub fn hold(&self, name: &str) {
         std::fs::write(self.0.path().join(format!("{name}.hold")), "").unwrap();

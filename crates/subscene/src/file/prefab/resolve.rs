@@ -111,11 +111,11 @@ impl<'a> Resolver<'a> {
         Ok(())
     }
 
-    /// Resolves the instances in a scene, and returns whether it has any.
+    /// Resolves the instances in a scene, and returns whether it has any. A `WorldAsset` has no text.
     pub async fn scene(
         &mut self,
         source: &SceneSource,
-        text: &TextFile<'_>,
+        text: Option<&TextFile<'_>>,
         document: &Document,
     ) -> Result<bool, LoadError> {
         let own_path = match &source.0 {
@@ -126,13 +126,17 @@ impl<'a> Resolver<'a> {
         for used in &uses {
             let size = self.follow(&used.path, false, own_path).await;
             let size = size.map_err(|mut fault| {
-                fault.1.insert(0, place(source, text.line_of(used.spot())));
+                let line = text.and_then(|text| text.line_of(used.spot()));
+                fault.1.insert(0, place(source, line));
                 fault
             })?;
             total.add(size, used.count);
             (total.check(&self.context.settings)).map_err(|mut error| {
                 error.cause += &format!(", with those of {}", used.path);
-                text.locate(used.spot(), error)
+                match text {
+                    Some(text) => text.locate(used.spot(), error),
+                    None => error,
+                }
             })?;
         }
         Ok(!uses.is_empty())
