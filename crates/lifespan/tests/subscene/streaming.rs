@@ -1,5 +1,6 @@
 //! Cells that load by distance, roamers, and placed subscenes.
 
+mod agreement;
 mod anchors;
 mod doctor;
 mod placement;
