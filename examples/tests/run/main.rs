@@ -4,6 +4,7 @@ mod arena;
 mod behaviors;
 mod doctor;
 mod scenes;
+mod streaming;
 
 use std::{
     env,

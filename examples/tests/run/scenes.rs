@@ -1,4 +1,4 @@
-//! Runs the `load_scene` and `streaming` examples as a user does.
+//! Runs the `load_scene` example as a user does.
 
 use crate::run;
 
@@ -38,12 +38,4 @@ fn load_scene_reports_a_bad_file_without_a_panic() {
     let error = String::from_utf8(output.stderr).unwrap();
     assert!(error.starts_with("error: Cargo.toml:1: "), "{error}");
     assert_eq!((output.status.code(), output.stdout.len()), (Some(1), 0));
-}
-
-#[test]
-fn streaming_gets_its_world_back_without_new_births() {
-    let output = run("streaming", [""; 0]);
-    let report = String::from_utf8(output.stdout).unwrap();
-    let last = "back  player at (3, 3): 9 cells, 1800 trees; 3801 births, 3801 deaths so far\n";
-    assert!(report.ends_with(last), "{report}");
 }
