@@ -69,7 +69,7 @@ fn run(options: &Options) -> Result<(), Box<dyn Error>> {
                 Part::Growth => growth::budgets(),
                 Part::Loads => loads::budgets()?,
                 Part::Saves => saves::budgets()?,
-                Part::Streaming => vec![streaming::budget()],
+                Part::Streaming => streaming::budgets(),
             });
         }
     }

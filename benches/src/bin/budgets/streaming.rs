@@ -1,4 +1,4 @@
-//! A frame of walking through a world of cells, in a small world and in a large one.
+//! A frame of walking through a small world of cells and a large one, and what a cell remembers.
 
 use benches::{
     budget::{Budget, Limit},
@@ -10,6 +10,8 @@ use bevy_lifespan::prelude::*;
 use bevy_math::{Vec2, Vec3};
 use bevy_transform::components::Transform;
 
+use crate::allocator::usage_of;
+
 const CELL: f32 = 10.0;
 const MEMBERS: u8 = 20;
 
@@ -18,7 +20,55 @@ const CIRCLE: f32 = 10.0 * CELL;
 /// A step is many frames, since only some frames load a cell. They make one lap.
 const FRAMES: u16 = 128;
 
-pub fn budget() -> Budget {
+/// How many cells share what the memory sets up once.
+const VISITED_CELLS: u16 = 200;
+
+pub fn budgets() -> Vec<Budget> {
+    vec![walking(), untouched_cell(1000), untouched_cell(100)]
+}
+
+fn untouched_cell(members: u16) -> Budget {
+    let [with, without] =
+        [SubScene::remember, core::convert::identity].map(|it| bytes_left_by_visits(members, it));
+    Budget::new(
+        format!("Bytes for each entity that an untouched cell of {members} remembers"),
+        (with - without) as f64 / f64::from(members) / f64::from(VISITED_CELLS),
+        Limit::AtMost(8.0),
+    )
+}
+
+/// How much the heap grows when cells are spawned, and are loaded and unloaded one after another.
+fn bytes_left_by_visits(members: u16, option: fn(SubScene) -> SubScene) -> isize {
+    let at = |x| Transform::from_xyz(x, 0.0, 0.0);
+    let field = SceneSource::code(move |scene| {
+        for index in 0..members {
+            scene.spawn((Lifecycle::default(), at(f32::from(index))));
+        }
+        Ok(())
+    });
+    let mut app = lifecycle_app();
+    app.add_scene_source("field", field)
+        .register_type::<Transform>()
+        .insert_resource(SubSceneSettings::default().with_blocking_loads());
+    let mut trial = Trial::new(app);
+    let mut visit = |number: u16| {
+        let scene = SubScene::new(SceneSource::named("field")).at(at(f32::from(number)));
+        let cell = trial.world().spawn(option(scene).load_at_start()).id();
+        trial.run_frames(2);
+        trial
+            .world()
+            .entity_mut(cell)
+            .insert(LoadSubScene::default());
+        trial.run_frames(2);
+        let deaths = trial.world().resource::<LifecycleStats>().deaths;
+        assert_eq!(deaths, u64::from(members) * u64::from(number + 1));
+    };
+    // The first visit pays for the tables that each later one uses again.
+    visit(0);
+    usage_of(|| (1..=VISITED_CELLS).for_each(&mut visit)).bytes
+}
+
+fn walking() -> Budget {
     let subject = |cells| Subject::new("walk", cells, "ours", world_of);
     let plan = Plan { turns: 3, steps: 3 };
     let times = measure(&[subject(1000), subject(10_000)], plan);
@@ -49,7 +99,9 @@ fn world_of(cells: usize) -> Trial {
                 Vec2::new((index % side) as f32, (index / side) as f32) - side as f32 / 2.0;
             let corner = Transform::from_translation((corner * CELL).extend(0.0));
             scene.spawn((
-                SubScene::new(SceneSource::named("field")).at(corner),
+                SubScene::new(SceneSource::named("field"))
+                    .at(corner)
+                    .remember(),
                 StreamingBounds::xy(Vec2::ZERO, Vec2::splat(CELL)),
                 Lifecycle::default(),
             ));
@@ -63,10 +115,13 @@ fn world_of(cells: usize) -> Trial {
     app.world_mut().swap_level(level);
     (app.world_mut()).spawn(StreamingAnchor::new(2.0 * CELL, 3.0 * CELL));
     Trial::new(app).settle(8).step(|app| {
-        let births = |app: &bevy_app::App| app.world().resource::<LifecycleStats>().births;
-        let before = births(app);
+        let deaths = |app: &bevy_app::App| app.world().resource::<LifecycleStats>().deaths;
+        let before = deaths(app);
         (0..FRAMES).for_each(|_| app.update());
-        assert!(births(app) > before, "the walk should load cells");
+        assert!(
+            deaths(app) > before,
+            "the walk should load and unload cells"
+        );
     })
 }
 
