@@ -1,5 +1,6 @@
 //! Fast ways to read Bevy's tables. They know nothing of births and deaths.
 
+mod batch;
 pub(crate) mod chunks;
 mod entity_row;
 mod flag_scan;
@@ -10,7 +11,8 @@ mod scratch;
 
 pub use flag_writes::{FlagWrites, flag_writes, flag_writes_on};
 pub(crate) use {
-    entity_row::{ColumnOf, EntityRow},
+    batch::spawn_all,
+    entity_row::{ColumnOf, EntityRow, RowCheck},
     flag_scan::FlagScan,
     scratch::recycle,
 };

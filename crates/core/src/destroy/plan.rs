@@ -11,7 +11,7 @@ use crate::{
     ownership::{OwnershipTable, is_client, members_of},
     presence::Presence,
     storage::{
-        ColumnOf, EntityRow,
+        ColumnOf, EntityRow, RowCheck,
         prefetch::{self, BLOCK},
         recycle,
     },
@@ -94,10 +94,10 @@ impl DestroyPlan {
         self.forget_findings();
         let mut entries = core::mem::take(&mut self.entries);
         let mut planner = Planner::new(self, world, open);
-        let mut position = 0;
+        let (mut rows, mut position) = (RowCheck::new(world), 0);
         entries.retain_mut(|entry| {
             let is_final = entry.owner.is_none() || entry.status == CleanupStatus::CleanedUp;
-            let Some(now) = entry.row().refresh(world).filter(|_| is_final) else {
+            let Some(now) = rows.refresh(entry.row()).filter(|_| is_final) else {
                 planner.plan.planned.remove(bit(entry.entity));
                 return false;
             };

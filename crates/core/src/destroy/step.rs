@@ -268,7 +268,13 @@ impl Destroyer {
             PauseHolder::Named(_) => None,
         })
         .collect::<Vec<_>>();
+        let was_scanned = self.scan.is_up_to_date(world);
         let reused = (self.plan).give_up(|dead, dying| reuse_dead(world, dead, dying, serial));
+        if was_scanned && !reused.may_have_marked {
+            // The new flags are all off, so the next round need not read their tables.
+            self.scan.skip_writes_so_far(world);
+        }
+        let reused = reused.entities;
         if reused.is_empty() {
             return;
         }

@@ -21,7 +21,7 @@ use bevy_ecs::{
 use crate::storage::{EntityRow, prefetch};
 
 /// How many rows ahead of a write its memory is asked for.
-pub(super) const AHEAD: usize = 8;
+const AHEAD: usize = 24;
 
 pub(super) type Panics = Vec<Box<dyn Any + Send>>;
 
@@ -37,6 +37,19 @@ impl<'w> Rows<'w> {
     ///
     /// If there is no row, or one is stale or of another archetype than the first.
     pub fn new(world: &'w mut World, rows: &'w [EntityRow]) -> Self {
+        Self::checked(world, rows)
+    }
+
+    /// One for each of `lists`, which are checked as in [`Self::new`].
+    pub fn of_each(world: &'w mut World, lists: &'w [Vec<EntityRow>]) -> Vec<Self> {
+        lists
+            .iter()
+            .map(|rows| Self::checked(world, rows))
+            .collect()
+    }
+
+    /// `world` must be borrowed exclusively.
+    fn checked(world: &'w World, rows: &'w [EntityRow]) -> Self {
         let archetype = rows[0].archetype;
         let entities = rows[0].table(world).entities();
         assert!(
@@ -54,6 +67,20 @@ impl<'w> Rows<'w> {
 
     pub fn world(&self) -> &'w World {
         self.world
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    #[inline]
+    pub fn places(&self) -> impl Iterator<Item = Place> + 'w {
+        places(self.rows)
+    }
+
+    /// Asks for the values and ticks of the first rows, which no loop can ask for ahead of itself.
+    pub fn prefetch_first(&self, components: &[ComponentId]) {
+        (components.iter()).for_each(|&id| self.cells(id).prefetch_first());
     }
 
     /// # Panics
@@ -78,14 +105,33 @@ impl<'w> Rows<'w> {
             },
             None => Storage::Sparse(storages.sparse_sets.get(component).expect(LACKS)),
         };
+        let plain = match storage {
+            Storage::Table { first, .. } if info.drop().is_none() => Some(first),
+            _ => None,
+        };
         Cells {
             rows: self.rows,
             info,
             size: info.layout().size(),
-            drop: info.drop(),
+            plain: plain.and_then(NonNull::new),
             storage,
         }
     }
+}
+
+/// A row, and the one whose memory to ask for meanwhile.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    at: EntityRow,
+    ahead: usize,
+}
+
+#[inline]
+fn places(rows: &[EntityRow]) -> impl Iterator<Item = Place> {
+    rows.iter().enumerate().map(|(index, &at)| Place {
+        at,
+        ahead: rows.get(index + AHEAD).unwrap_or(&at).row.index(),
+    })
 }
 
 /// One component of some [`Rows`].
@@ -93,10 +139,12 @@ pub(super) struct Cells<'w> {
     rows: &'w [EntityRow],
     info: &'w ComponentInfo,
     size: usize,
-    drop: Option<unsafe fn(OwningPtr<'_>)>,
+    /// The first value of a column whose values need no drop.
+    plain: Option<NonNull<u8>>,
     storage: Storage<'w>,
 }
 
+#[derive(Clone, Copy)]
 enum Storage<'w> {
     Table {
         column: &'w Column,
@@ -106,46 +154,59 @@ enum Storage<'w> {
     Sparse(&'w ComponentSparseSet),
 }
 
-impl Cells<'_> {
-    const GONE: &'static str = "a row has the components of its archetype";
+const GONE: &str = "a row has the components of its archetype";
 
-    /// Where the value of the row at `index` is.
+impl<'w> Cells<'w> {
+    /// Where the value of a row is. It asks for that of the row ahead.
     #[inline(always)]
-    fn value(&self, index: usize) -> *mut u8 {
-        let at = self.rows[index];
+    fn value(&self, Place { at, ahead }: Place) -> *mut u8 {
         match self.storage {
-            Storage::Table { first, .. } => first.wrapping_add(at.row.index() * self.size),
-            Storage::Sparse(set) => set.get(at.entity).expect(Self::GONE).as_ptr().cast_mut(),
+            Storage::Table { first, .. } => {
+                prefetch::line(first.wrapping_add(ahead * self.size));
+                first.wrapping_add(at.row.index() * self.size)
+            }
+            Storage::Sparse(set) => set.get(at.entity).expect(GONE).as_ptr().cast_mut(),
         }
     }
 
-    #[inline(always)]
-    fn prefetch(&self, index: usize) {
-        if let (Some(at), Storage::Table { first, .. }) = (self.rows.get(index), &self.storage) {
-            prefetch::line(first.wrapping_add(at.row.index() * self.size));
+    fn prefetch_first(&self) {
+        if let Storage::Table { column, first, len } = self.storage {
+            let [added, changed] = tick_slices(column, len);
+            for row in self.rows.iter().take(AHEAD).map(|at| at.row.index()) {
+                if self.size > 0 {
+                    prefetch::line(first.wrapping_add(row * self.size));
+                }
+                prefetch::line(added.as_ptr().wrapping_add(row));
+                prefetch::line(changed.as_ptr().wrapping_add(row));
+            }
         }
     }
 
-    /// Moves `new` into the row at `index`, and drops the old value. A panic of that goes to `panics`.
+    /// Moves `new` into a row, and drops the old value. A panic of that goes to `panics`.
     ///
     /// # Safety
     ///
-    /// `new` must point to a value of this component.
+    /// `new` must point to a value of this component, and `place` be one of these rows.
     #[inline(always)]
-    pub unsafe fn replace(&self, index: usize, new: OwningPtr<'_>, panics: &mut Panics) {
-        self.prefetch(index + AHEAD);
-        let (old, new) = (self.value(index), new.as_ptr());
+    pub unsafe fn replace(&self, place: Place, new: OwningPtr<'_>, panics: &mut Panics) {
+        let (size, new) = (self.size, new.as_ptr());
         // SAFETY: both hold a value of this component, and `Rows` has the world to itself.
         unsafe {
+            let Some(first) = self.plain.map(NonNull::as_ptr) else {
+                return swap_and_drop(self.value(place), new, size, self.info.drop(), panics);
+            };
+            let copy = |size: usize| {
+                prefetch::line(first.wrapping_add(place.ahead * size));
+                ptr::copy_nonoverlapping(new, first.add(place.at.row.index() * size), size);
+            };
             // A known size makes the copy a few instructions, and not a call.
-            match (self.drop, self.size) {
-                (None, 0) => {}
-                (None, 1) => ptr::copy_nonoverlapping(new, old, 1),
-                (None, 4) => ptr::copy_nonoverlapping(new, old, 4),
-                (None, 8) => ptr::copy_nonoverlapping(new, old, 8),
-                (None, 12) => ptr::copy_nonoverlapping(new, old, 12),
-                (None, size) => ptr::copy_nonoverlapping(new, old, size),
-                (Some(drop), size) => swap_and_drop(old, new, size, drop, panics),
+            match size {
+                0 => {}
+                1 => copy(1),
+                4 => copy(4),
+                8 => copy(8),
+                12 => copy(12),
+                size => copy(size),
             }
         }
     }
@@ -154,14 +215,25 @@ impl Cells<'_> {
     ///
     /// # Panics
     ///
-    /// If that is another Rust type.
+    /// If that is another Rust type, or has fewer rows.
     pub fn swap_with(&self, other: &Cells) {
         assert!(self.info.type_id().is_some() && self.info.type_id() == other.info.type_id());
-        for index in 0..self.rows.len() {
-            self.prefetch(index + AHEAD);
+        assert!(self.rows.len() <= other.rows.len());
+        for (here, there) in places(self.rows).zip(places(other.rows)) {
             // SAFETY: both hold a value of one type, and each `Rows` has its world to itself.
-            unsafe { swap(self.value(index), other.value(index), self.size) };
+            unsafe { swap(self.value(here), other.value(there), self.size) };
         }
+    }
+
+    /// Whether `test` holds for any value.
+    ///
+    /// # Panics
+    ///
+    /// If the component is no `T`.
+    pub fn any<T: Component>(&self, test: impl Fn(&T) -> bool) -> bool {
+        assert!(self.info.type_id() == Some(core::any::TypeId::of::<T>()));
+        // SAFETY: it holds a `T`, and `Rows` has the world to itself.
+        places(self.rows).any(|place| test(unsafe { &*self.value(place).cast::<T>() }))
     }
 
     /// Replaces each value with what `next` makes of it.
@@ -172,10 +244,9 @@ impl Cells<'_> {
     #[inline]
     pub fn update<T: Component>(&self, next: impl Fn(&T) -> T) {
         assert!(self.info.type_id() == Some(core::any::TypeId::of::<T>()));
-        for index in 0..self.rows.len() {
-            self.prefetch(index + 2 * AHEAD);
+        for place in places(self.rows) {
             // SAFETY: it holds a `T`, and `Rows` has the world to itself.
-            let value = unsafe { &mut *self.value(index).cast::<T>() };
+            let value = unsafe { &mut *self.value(place).cast::<T>() };
             *value = next(value);
         }
     }
@@ -186,18 +257,10 @@ impl Cells<'_> {
         let set = |tick: &UnsafeCell<Tick>| unsafe { *tick.get() = now };
         match self.storage {
             Storage::Table { column, len, .. } => {
-                // SAFETY: `len` is the length of the column's table.
-                let (added, changed) = unsafe {
-                    (
-                        column.get_added_ticks_slice(len),
-                        column.get_changed_ticks_slice(len),
-                    )
-                };
-                for (index, at) in self.rows.iter().enumerate() {
-                    if let Some(ahead) = self.rows.get(index + 2 * AHEAD) {
-                        prefetch::line(added.as_ptr().wrapping_add(ahead.row.index()));
-                        prefetch::line(changed.as_ptr().wrapping_add(ahead.row.index()));
-                    }
+                let [added, changed] = tick_slices(column, len);
+                for Place { at, ahead } in places(self.rows) {
+                    prefetch::line(added.as_ptr().wrapping_add(ahead));
+                    prefetch::line(changed.as_ptr().wrapping_add(ahead));
                     set(&added[at.row.index()]);
                     set(&changed[at.row.index()]);
                 }
@@ -207,11 +270,21 @@ impl Cells<'_> {
             }
             Storage::Sparse(cells) => {
                 for at in self.rows {
-                    set(cells.get_added_tick(at.entity).expect(Self::GONE));
-                    set(cells.get_changed_tick(at.entity).expect(Self::GONE));
+                    set(cells.get_added_tick(at.entity).expect(GONE));
+                    set(cells.get_changed_tick(at.entity).expect(GONE));
                 }
             }
         }
+    }
+}
+
+fn tick_slices(column: &Column, len: usize) -> [&[UnsafeCell<Tick>]; 2] {
+    // SAFETY: `len` is the length of the column's table.
+    unsafe {
+        [
+            column.get_added_ticks_slice(len),
+            column.get_changed_ticks_slice(len),
+        ]
     }
 }
 
@@ -233,13 +306,15 @@ unsafe fn swap_and_drop(
     old: *mut u8,
     new: *mut u8,
     size: usize,
-    drop: unsafe fn(OwningPtr<'_>),
+    drop: Option<unsafe fn(OwningPtr<'_>)>,
     panics: &mut Panics,
 ) {
     // SAFETY: the caller vouches for both. After the swap, `new` holds the old value.
     let drop_old = || unsafe {
         swap(old, new, size);
-        drop(OwningPtr::new(NonNull::new_unchecked(new)));
+        if let Some(drop) = drop {
+            drop(OwningPtr::new(NonNull::new_unchecked(new)));
+        }
     };
     panics.extend(std::panic::catch_unwind(AssertUnwindSafe(drop_old)).err());
 }

@@ -2,15 +2,25 @@
 
 use core::panic::AssertUnwindSafe;
 
-use bevy_ecs::{bundle::NoBundleEffect, component::ComponentId, prelude::*, ptr::move_as_ptr};
+use bevy_ecs::{
+    bundle::NoBundleEffect,
+    change_detection::Tick,
+    component::{ComponentId, StorageType},
+    prelude::*,
+    ptr::{OwningPtr, move_as_ptr},
+};
 
 use super::{
     cells::{Panics, Rows},
     layout::PartLayout,
 };
 use crate::{
-    destroy_flag::DestroyEntity, initialize::InitializeEntity, life::Pooled, setup,
-    storage::EntityRow,
+    destroy_flag::DestroyEntity,
+    enableable::Enableable,
+    initialize::InitializeEntity,
+    life::Pooled,
+    setup,
+    storage::{EntityRow, spawn_all},
 };
 
 /// A world in which bundles are spawned only to get the values of their required components. Bevy
@@ -46,13 +56,17 @@ fn id_in(scratch: &World, world: &World, id: ComponentId) -> Option<ComponentId>
     (scratch.components()).get_id(world.components().get_info(id)?.type_id()?)
 }
 
+/// Gives a closure its type. Only as an argument can it be marked for inlining.
+fn taking_components<F: FnMut(StorageType, OwningPtr<'_>)>(take: F) -> F {
+    take
+}
+
 /// The rows of one part of a pool's instances, while they get their new values.
 ///
 /// Each row is whole between any two writes. If a game's code panics midway, the rows still count
 /// as dead, and are despawned.
 pub(crate) struct Overwrite<'a> {
-    rows: Rows<'a>,
-    entities: &'a [EntityRow],
+    rows: &'a Rows<'a>,
     layout: &'a PartLayout,
     /// The required components that no bundle has brought yet.
     unconstructed: Vec<ComponentId>,
@@ -62,15 +76,13 @@ pub(crate) struct Overwrite<'a> {
 
 impl<'a> Overwrite<'a> {
     pub(super) fn new(
-        world: &'a mut World,
-        entities: &'a [EntityRow],
+        rows: &'a Rows<'a>,
         layout: &'a PartLayout,
         scratch: &'a mut Scratch,
         panics: &'a mut Panics,
     ) -> Self {
         Self {
-            rows: Rows::new(world, entities),
-            entities,
+            rows,
             layout,
             unconstructed: layout.constructed.clone(),
             scratch,
@@ -80,7 +92,7 @@ impl<'a> Overwrite<'a> {
 
     /// How many rows there are.
     pub fn len(&self) -> usize {
-        self.entities.len()
+        self.rows.len()
     }
 
     /// Writes one bundle to each row, with what it requires and no other bundle names.
@@ -107,18 +119,29 @@ impl<'a> Overwrite<'a> {
         bundles: impl Iterator<Item = B>,
     ) {
         let columns: Vec<_> = components.iter().map(|&id| self.rows.cells(id)).collect();
-        for (index, bundle) in (0..self.len()).zip(bundles) {
+        let (columns, panics) = (&columns[..], &mut *self.panics);
+        let mut places = self.rows.places();
+        bundles.for_each(|bundle| {
+            let Some(place) = places.next() else {
+                return;
+            };
             let mut next = 0;
             move_as_ptr!(bundle);
             // SAFETY: a bundle hands over each of its components once, in the order of its ids, and
-            // has no effect that would need the rest of it.
+            // has no effect that would need the rest of it. The place is one of the columns' rows.
             unsafe {
-                B::get_components(bundle, &mut |_, component| {
-                    columns[next].replace(index, component, self.panics);
-                    next += 1;
-                });
+                B::get_components(
+                    bundle,
+                    &mut taking_components(
+                        #[inline(always)]
+                        |_, component| {
+                            columns[next].replace(place, component, panics);
+                            next += 1;
+                        },
+                    ),
+                );
             }
-        }
+        });
     }
 
     /// Spawns the bundles in the scratch world, and exchanges their values with the rows'.
@@ -130,11 +153,7 @@ impl<'a> Overwrite<'a> {
         // A panic in a constructor or a `Drop` leaves one of Bevy's tables half written. That world
         // is then leaked, so that nothing is dropped twice.
         let mut scratch = core::mem::ManuallyDrop::new(self.scratch.take());
-        // Not `spawn_batch`'s own loop, which would go on while a panic unwinds.
-        let mut batch = core::mem::ManuallyDrop::new(scratch.spawn_batch(bundles));
-        let spawned: Vec<_> = batch.by_ref().collect();
-        drop(core::mem::ManuallyDrop::into_inner(batch));
-        let spawned: Vec<_> = (spawned.into_iter())
+        let spawned: Vec<_> = (spawn_all(&mut scratch, bundles).into_iter())
             .filter_map(|entity| EntityRow::find(&scratch, entity))
             .collect();
         let new = Rows::new(&mut scratch, &spawned);
@@ -155,9 +174,7 @@ impl<'a> Overwrite<'a> {
     }
 
     /// Begins the new lives, which runs none of a game's code.
-    pub(super) fn finish(world: &mut World, rows: &[EntityRow], layout: &PartLayout, serial: u64) {
-        let now = world.change_tick();
-        let rows = Rows::new(world, rows);
+    pub(super) fn finish(rows: &Rows, layout: &PartLayout, serial: u64, now: Tick) {
         let unnamed = |id: Option<ComponentId>| id.filter(|id| !layout.named.contains(id));
         if let Some(id) = unnamed(rows.world().component_id::<InitializeEntity>()) {
             rows.cells(id).update(|_| InitializeEntity::default());
@@ -169,6 +186,12 @@ impl<'a> Overwrite<'a> {
             rows.cells(id).update(|old: &Pooled| old.next(serial));
         }
         (layout.all.iter()).for_each(|&id| rows.cells(id).mark_added(now));
+    }
+
+    /// Whether a bundle has brought a `DestroyEntity` that is enabled.
+    pub(super) fn any_marked(rows: &Rows) -> bool {
+        let id = rows.world().component_id::<DestroyEntity>();
+        id.is_some_and(|id| rows.cells(id).any(DestroyEntity::is_enabled))
     }
 
     fn update<T: Component>(&self, next: impl Fn(&T) -> T) {

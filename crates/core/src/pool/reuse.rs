@@ -16,26 +16,36 @@ use crate::{
     initialize::Lifecycle,
     life::Pooled,
     ownership::{has_lists, members_of, owned_by},
-    storage::EntityRow,
+    storage::{EntityRow, RowCheck},
 };
 
 const WHAT: &str = "a pooled spawn";
 
-/// Gives the waiting spawns to the killed among `dead`, and returns the entities that they took.
+/// What the waiting spawns have done with the dead.
+pub(crate) struct Reused {
+    pub entities: Vec<Entity>,
+    /// Whether a `DestroyEntity` may have been enabled, by a bundle or by a hook or observer.
+    pub may_have_marked: bool,
+}
+
+/// Gives the waiting spawns to the killed among `dead`.
 /// `dying` has the indices of all that are to be despawned, and loses those.
 pub(crate) fn reuse_dead(
     world: &mut World,
     dead: &[DestroyEntry],
     dying: &mut FixedBitSet,
     serial: u64,
-) -> Vec<Entity> {
+) -> Reused {
     let mut reuse = Reuse {
         candidates: candidates(world, dead),
         dying,
         serial,
         scratch: core::mem::take(&mut world.resource_mut::<PooledSpawns>().scratch),
         panics: Panics::new(),
-        reused: Vec::new(),
+        reused: Reused {
+            entities: Vec::with_capacity(dead.len()),
+            may_have_marked: false,
+        },
     };
     // One at a time, so that an error handler which panics loses no others.
     for _ in 0..world.resource::<PooledSpawns>().waiting.len() {
@@ -99,7 +109,7 @@ struct Reuse<'a> {
     serial: u64,
     scratch: Scratch,
     panics: Panics,
-    reused: Vec<Entity>,
+    reused: Reused,
 }
 
 impl Reuse<'_> {
@@ -157,9 +167,10 @@ impl Reuse<'_> {
                 continue;
             }
             // Earlier requests may have run a game's code.
+            let mut check = RowCheck::new(world);
             let roots = (rows.iter())
                 .filter(|at| self.is_dying(at.entity))
-                .filter_map(|at| at.refresh(world).filter(|now| now.archetype == id));
+                .filter_map(|&at| check.refresh(at).filter(|now| now.archetype == id));
             if !has_lists(world, archetype) {
                 let missing = wanted - instances[0].len();
                 instances[0].reserve(missing.min(rows.len()));
@@ -219,9 +230,9 @@ impl Reuse<'_> {
     }
 
     #[inline]
-    fn take(&mut self, entity: Entity) {
-        self.dying.remove(entity.index_u32() as usize);
-        self.reused.push(entity);
+    fn take(&mut self, entities: impl Iterator<Item = Entity>) {
+        let leave = |entity: &Entity| self.dying.remove(entity.index_u32() as usize);
+        self.reused.entities.extend(entities.inspect(leave));
     }
 
     fn can_overwrite(&mut self, world: &mut World, layout: &Layout, request: &dyn Request) -> bool {
@@ -242,15 +253,20 @@ impl Reuse<'_> {
         request: &mut dyn Request,
         instances: &[Vec<EntityRow>],
     ) {
-        for (index, (part, rows)) in layout.parts.iter().zip(instances).enumerate() {
-            let mut rows = Overwrite::new(world, rows, part, &mut self.scratch, &mut self.panics);
+        let now = world.change_tick();
+        let parts = Rows::of_each(world, instances);
+        for (index, (part, rows)) in layout.parts.iter().zip(&parts).enumerate() {
+            rows.prefetch_first(&part.all);
+            let mut rows = Overwrite::new(rows, part, &mut self.scratch, &mut self.panics);
             request.overwrite(index, &mut rows);
         }
-        for (part, rows) in layout.parts.iter().zip(instances) {
-            Overwrite::finish(world, rows, part, self.serial);
-            self.reused.reserve(rows.len());
-            rows.iter().for_each(|at| self.take(at.entity));
+        for (part, rows) in layout.parts.iter().zip(&parts) {
+            Overwrite::finish(rows, part, self.serial, now);
+            self.reused.may_have_marked |= Overwrite::any_marked(rows);
         }
+        instances
+            .iter()
+            .for_each(|rows| self.take(rows.iter().map(|at| at.entity)));
     }
 
     fn insert(
@@ -261,6 +277,7 @@ impl Reuse<'_> {
         instances: &[Vec<EntityRow>],
         kept: &[ComponentId],
     ) {
+        self.reused.may_have_marked = true;
         let mut entities = Vec::new();
         for index in 0..instances[0].len() {
             entities.clear();
@@ -272,7 +289,7 @@ impl Reuse<'_> {
                     request.insert(world, &entities);
                     for (part, entity) in parts() {
                         mark_added(world, entity, part, kept);
-                        self.take(entity);
+                        self.take([entity].into_iter());
                     }
                 }
             });

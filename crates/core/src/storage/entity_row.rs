@@ -28,20 +28,50 @@ impl EntityRow {
         })
     }
 
-    /// Where the entity is now.
-    #[inline]
-    pub fn refresh(self, world: &World) -> Option<Self> {
-        let archetype = &world.archetypes()[self.archetype];
-        let table = &world.storages().tables[archetype.table_id()];
-        if fills(archetype, table) && table.entities().get(self.row.index()) == Some(&self.entity) {
-            return Some(self);
-        }
-        Self::find(world, self.entity)
-    }
-
     #[inline]
     pub fn table(self, world: &World) -> &Table {
         &world.storages().tables[world.archetypes()[self.archetype].table_id()]
+    }
+}
+
+/// Checks kept rows against their tables. It borrows the world, so no table can change meanwhile.
+pub(crate) struct RowCheck<'w> {
+    world: &'w World,
+    /// The entities of the archetype that was checked last, since rows come in runs.
+    last: Option<(ArchetypeId, &'w [Entity])>,
+}
+
+impl<'w> RowCheck<'w> {
+    pub fn new(world: &'w World) -> Self {
+        Self { world, last: None }
+    }
+
+    /// Where the entity is now.
+    #[inline(always)]
+    pub fn refresh(&mut self, at: EntityRow) -> Option<EntityRow> {
+        if self.is_listed(at) {
+            return Some(at);
+        }
+        EntityRow::find(self.world, at.entity)
+    }
+
+    #[inline(always)]
+    fn is_listed(&mut self, at: EntityRow) -> bool {
+        let entities = match self.last {
+            Some((archetype, entities)) if archetype == at.archetype => entities,
+            _ => self.last.insert((at.archetype, self.entities(at))).1,
+        };
+        entities.get(at.row.index()) == Some(&at.entity)
+    }
+
+    /// Empty if the table is shared, since a row of it then does not tell its archetype.
+    fn entities(&self, at: EntityRow) -> &'w [Entity] {
+        let table = at.table(self.world);
+        if fills(&self.world.archetypes()[at.archetype], table) {
+            table.entities()
+        } else {
+            &[]
+        }
     }
 }
 

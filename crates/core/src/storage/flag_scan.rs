@@ -173,14 +173,18 @@ impl<T> FlagTable<'_, T> {
     ) {
         let table = &world.storages().tables[self.archetype.table_id()];
         if entity_row::fills(self.archetype, table) {
-            let archetype = self.archetype.id();
+            let (archetype, start) = (self.archetype.id(), found.len());
             chunks::each_matching(column, test, |row| {
                 found.push(EntityRow {
-                    entity: self.entities[row],
+                    entity: Entity::PLACEHOLDER,
                     archetype,
                     row: entity_row::table_row(row),
                 });
             });
+            // In a loop of its own, so that the waits for memory overlap.
+            for at in &mut found[start..] {
+                at.entity = self.entities[at.row.index()];
+            }
         } else {
             let find = |row: usize| EntityRow::find(world, self.entities[row]);
             chunks::each_matching(column, test, |row| found.extend(find(row)));

@@ -123,7 +123,28 @@ struct Stretch<'a, T> {
 }
 
 impl<T: Countdown> Stretch<'_, T> {
-    fn count(self, seconds: f32, mut expire: impl FnMut(usize)) {
+    fn count(self, seconds: f32, expire: impl FnMut(usize)) {
+        #[cfg(target_arch = "x86_64")]
+        #[expect(
+            unsafe_code,
+            reason = "a frame of light churn takes 5 to 10% less time"
+        )]
+        if std::is_x86_feature_detected!("avx2") {
+            // SAFETY: the processor has AVX2.
+            return unsafe { self.count_with_avx2(seconds, expire) };
+        }
+        self.count_rows(seconds, expire);
+    }
+
+    /// The same loop, with the same results, compiled for wider registers.
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2")]
+    fn count_with_avx2(self, seconds: f32, expire: impl FnMut(usize)) {
+        self.count_rows(seconds, expire);
+    }
+
+    #[inline(always)]
+    fn count_rows(self, seconds: f32, mut expire: impl FnMut(usize)) {
         let (chunks, rest) = self.timers.as_chunks_mut::<CHUNK>();
         let (changed, rest_changed) = self.changed.as_chunks_mut::<CHUNK>();
         let mut first = self.first_row;

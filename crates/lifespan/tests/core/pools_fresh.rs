@@ -3,7 +3,7 @@
 use core::sync::atomic::{AtomicU32, Ordering};
 use std::sync::Arc;
 
-use bevy_ecs::change_detection::Tick;
+use bevy_ecs::{change_detection::Tick, lifecycle::HookContext, world::DeferredWorld};
 use bevy_lifespan::PhaseWriter;
 use proptest::{prelude::*, test_runner::RngSeed};
 
@@ -236,4 +236,132 @@ fn a_default_or_a_clone_that_panics_leaves_no_half_written_row() {
         old.iter().for_each(|&entity| _ = game.mark(entity));
         assert_eq!((wave(game, 9), game.values()), (old, vec![9, 10, 11]));
     }
+}
+
+#[test]
+fn a_sparse_or_zero_sized_value_whose_drop_panics_is_dropped_once() {
+    static DROPS: [AtomicU32; 2] = [const { AtomicU32::new(0) }; 2];
+
+    fn fail_the_second(kind: usize) {
+        assert_ne!(DROPS[kind].fetch_add(1, Ordering::Relaxed), 1, "it broke");
+    }
+
+    #[derive(Component)]
+    #[component(storage = "SparseSet")]
+    struct Sparse(Box<u32>);
+
+    impl Drop for Sparse {
+        fn drop(&mut self) {
+            fail_the_second(0);
+        }
+    }
+
+    #[derive(Component)]
+    struct Empty;
+
+    impl Drop for Empty {
+        fn drop(&mut self) {
+            fail_the_second(1);
+        }
+    }
+
+    let drops = || DROPS.each_ref().map(|it| it.load(Ordering::Relaxed));
+    let wave = |game: &mut Game, first: u32| {
+        let bundle = |value| (Sparse(Box::new(value)), Empty, Value(value));
+        play(game, |buffer| {
+            buffer.spawn_pooled_batch((first..first + 3).map(bundle))
+        })
+    };
+    let mut game = Game::new(false);
+    let errors = collect_errors!(game.world_mut());
+    let old = wave(&mut game, 0);
+    old.iter().for_each(|&entity| _ = game.mark(entity));
+    assert_eq!(wave(&mut game, 3), old);
+    assert_eq!((errors.take().len(), drops()), (2, [3, 3]));
+    for (&entity, value) in old.iter().zip(3..) {
+        assert_eq!(*game.get::<Sparse>(entity).unwrap().0, value);
+        assert_eq!(game.get(entity), Some(&Value(value)));
+    }
+    drop(game);
+    assert_eq!(drops(), [6, 6]);
+}
+
+#[test]
+fn an_iterator_that_panics_costs_its_own_batch_and_no_other() {
+    let game = &mut Game::new(false);
+    let count = Arc::new(());
+    let bundle = |value| {
+        assert_ne!(value, 6, "it broke");
+        (Value(value), Brittle(count.clone(), false))
+    };
+    let old = play(game, |buffer| buffer.spawn_pooled_batch((0..3).map(bundle)));
+    old.iter().for_each(|&entity| _ = game.mark(entity));
+    let new = play(game, |buffer| {
+        buffer.spawn_pooled(bundle(3));
+        let message = panic_message(|| buffer.spawn_pooled_batch((4..8).map(bundle)));
+        assert_says(&message, &["it broke"]);
+        buffer.spawn_pooled(bundle(8));
+    });
+    assert_eq!((&new[..], game.values()), (&old[..2], vec![3, 8]));
+    assert_eq!(Arc::strong_count(&count) - 1, 2);
+}
+
+/// Enough rows for every loop that looks ahead.
+#[test]
+fn a_large_batch_renews_the_values_and_ticks_of_its_own_rows_alone() {
+    const ROWS: u32 = 6000;
+    let game = &mut Game::new(false);
+    let wave = |game: &mut Game, values: core::ops::Range<u32>| {
+        let bundle = |v: u32| (Value(v), Cargo(vec![v]), Marker, Rare(v.to_string()));
+        play(game, |buffer| buffer.spawn_pooled_batch(values.map(bundle)))
+    };
+    let all = wave(game, 0..ROWS);
+    let killed: Vec<_> = all.iter().copied().step_by(3).collect();
+    killed.iter().for_each(|&entity| _ = game.mark(entity));
+    let since = game.world_mut().increment_change_tick();
+    assert_eq!(wave(game, ROWS..ROWS + ROWS / 3), killed);
+
+    let now = game.world_mut().change_tick();
+    for (row, &entity) in (0..).zip(&all) {
+        let (entity, is_new) = (game.world().entity(entity), row % 3 == 0);
+        let value = if is_new { ROWS + row / 3 } else { row };
+        assert_eq!(entity.get(), Some(&Value(value)));
+        assert_eq!(entity.get::<Cargo>().unwrap().0, [value]);
+        assert_eq!(entity.get::<Rare>().unwrap().0, value.to_string());
+        for id in entity.archetype().iter_components() {
+            let ticks = entity.get_change_ticks_by_id(id).unwrap();
+            let found = [ticks.is_added(since, now), ticks.is_changed(since, now)];
+            assert_eq!(found, [is_new; 2]);
+        }
+    }
+}
+
+#[test]
+fn a_mark_that_comes_with_a_reuse_is_served_in_that_frame() {
+    fn mark_other(mut world: DeferredWorld, context: HookContext) {
+        if let Some(other) = world.get::<Marking>(context.entity).unwrap().0 {
+            world.get_mut::<DestroyEntity>(other).unwrap().enable();
+        }
+    }
+
+    #[derive(Component)]
+    #[component(on_insert = mark_other)]
+    struct Marking(Option<Entity>);
+
+    let game = &mut Game::new(false);
+    let mut flag = DestroyEntity::default();
+    let plain = play(game, |buffer| buffer.spawn_pooled((Value(1), flag)))[0];
+    let hooked = play(game, |buffer| buffer.spawn_pooled(Marking(None)))[0];
+    let victim = game.spawn(Value(2));
+    game.step().born();
+
+    flag.enable();
+    play(game.mark(plain), |buffer| {
+        buffer.spawn_pooled((Value(3), flag))
+    });
+    assert_eq!(game.died(), [plain, plain]);
+    play(game.mark(hooked), |buffer| {
+        buffer.spawn_pooled(Marking(Some(victim)))
+    });
+    assert_eq!(game.died(), [hooked, victim]);
 }
