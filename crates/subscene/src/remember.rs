@@ -5,6 +5,7 @@ mod commit;
 mod digest;
 mod homes;
 mod identify;
+mod late;
 mod live;
 mod matching;
 mod naming;

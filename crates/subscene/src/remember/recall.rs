@@ -12,13 +12,13 @@ use bevy_ecs::{
 };
 use bevy_lifespan_core::{
     InitializeSubSceneEntity, OutlivesOwner,
-    internal::{EntityDraft, owners_of, walk_up},
+    internal::{EntityDraft, walk_up},
 };
 
 use super::{
     commit::{Entered, commit},
     identify::{as_owner, identify},
-    live::LiveValues,
+    late::{Late, identify_late},
     recollection::Recollection,
     returning::{Returning, component_named, drop_plain_lists},
 };
@@ -28,7 +28,7 @@ use crate::{
     file::Value,
     format::NotSaved,
     memory::{Difference, Identity, SectionId},
-    stable_id::{StableHasher, StableIds},
+    stable_id::StableIds,
     subscene::LoadSubScene,
 };
 
@@ -149,13 +149,13 @@ impl Recall {
 
     /// Matches and changes the late ones among `members`, and returns those that are gone.
     fn take_late(&mut self, world: &mut World, members: &[Entity]) -> Vec<Entity> {
-        let (late, identities) = self.identify_late(world, members);
-        let entities: Vec<_> = late.iter().map(|&(entity, _)| entity).collect();
+        let (late, identities) = identify_late(world, members, &self.entered, &self.late_keys);
+        let entities: Vec<_> = late.iter().map(|it| it.entity).collect();
         let matched = self.assign(&entities, identities);
         let early = self.entered.iter().chain(matched.iter().flatten());
         let slots: EntityHashMap<u32> = early.map(|it| (it.entity, it.slot)).collect();
         let mut gone = Vec::new();
-        for ((entity, spawner), member) in late.into_iter().zip(matched) {
+        for (Late { entity, spawner }, member) in late.into_iter().zip(matched) {
             // A `bsn!` scene spawns all its entities, even if its root is gone.
             let has_spawner = spawner.is_none_or(|spawner| slots.contains_key(&spawner));
             let Some(mut member) = member.filter(|_| has_spawner) else {
@@ -169,59 +169,6 @@ impl Recall {
             self.entered.push(member);
         }
         gone
-    }
-
-    /// Each late member with the member at the top of those that spawned it, and their identities.
-    fn identify_late(
-        &self,
-        world: &World,
-        members: &[Entity],
-    ) -> (Vec<(Entity, Option<Entity>)>, Vec<Identity>) {
-        // Each member with its identity's key, what it adds as an owner, and the topmost spawner.
-        let early = self.entered.iter().map(|it| {
-            // The slot outlasts an edit of the source, which the key may not.
-            (
-                it.entity,
-                (u64::from(it.slot), u64::from(it.slot), it.entity),
-            )
-        });
-        let mut known: EntityHashMap<_> = early.collect();
-        let mut counts = EntityHashMap::<u64>::new();
-        let registry = world.resource::<AppTypeRegistry>().read();
-        let mut live = LiveValues::new(world, &registry);
-        let (mut late, mut identities) = (Vec::new(), Vec::new());
-        for &entity in members {
-            let Some(member) = world
-                .get_entity(entity)
-                .ok()
-                .filter(|_| !known.contains_key(&entity))
-            else {
-                continue;
-            };
-            let owner = owners_of(world, entity).find_map(|(it, _)| Some((it, *known.get(&it)?)));
-            let key = match owner {
-                Some((owner, (key, ..))) => {
-                    let count = counts.entry(owner).or_default();
-                    *count += 1;
-                    StableHasher::of_numbers([key, *count])
-                }
-                None => self.late_keys.get(&entity).copied().unwrap_or_default(),
-            };
-            let (content, spawner) = owner.map(|(_, (_, content, top))| (content, top)).unzip();
-            let identity = identify(
-                key,
-                live.described(member).into_iter(),
-                content.into_iter(),
-                &registry,
-            );
-            known.insert(
-                entity,
-                (key, as_owner(&identity), spawner.unwrap_or(entity)),
-            );
-            late.push((entity, spawner));
-            identities.push(identity);
-        }
-        (late, identities)
     }
 
     fn insert_joiners(&mut self, world: &mut World) {
