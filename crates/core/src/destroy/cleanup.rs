@@ -71,7 +71,7 @@ impl Cleanup {
         }
         let copied = Copies::begin_pass(world);
         Slots::emit(world, RoundEvent::PassBegan(kind, dying));
-        group.run(world);
+        group.run(world, [deaths.rows(), leaving.rows()]);
         if let Some(mut presence) = world.get_resource_mut::<Presence>() {
             (leaving.entities().iter()).for_each(|&entity| presence.remove(entity));
         }

@@ -180,7 +180,7 @@ impl Initializer {
         let (kind, born) = (GroupKind::Initialize, births.entities());
         world.get_resource_or_init::<LifecycleStats>().births += born.len() as u64;
         Slots::emit(world, RoundEvent::PassBegan(kind, born));
-        group.run(world);
+        group.run(world, [births.rows(), entries.rows()]);
         self.entries = self.entries_slot.close(entries);
         self.clear_flags(world);
         Slots::emit(world, RoundEvent::PassEnded(kind, born));

@@ -4,7 +4,7 @@
               up each id, even with everything in the cache"
 )]
 
-use core::ops::Range;
+use core::{ops::Range, sync::atomic::Ordering};
 
 use bevy_ecs::{
     archetype::ArchetypeId,
@@ -49,6 +49,9 @@ pub struct PassIter<'w, 's, D: IterQueryData, F: QueryFilter> {
     run_end: usize,
     /// The archetype that the fetches are set for, and the entities of its table.
     set_for: Option<(ArchetypeId, &'w [Entity])>,
+    /// Whether each entity is taken from its row, and not compared with it. That spares a query
+    /// which has no use for the id a wait for memory.
+    trusts_rows: bool,
 }
 
 // All of it is inlined, so that the iterator can live in registers.
@@ -77,6 +80,7 @@ impl<'w, 's, D: IterQueryData, F: QueryFilter> PassIter<'w, 's, D, F> {
             run: (source.rows.runs).partition_point(|run| run.end as usize <= positions.start),
             run_end: 0,
             set_for: None,
+            trusts_rows: Self::IS_DENSE && source.rows.are_in_place.load(Ordering::Relaxed),
             positions,
             source,
         }
@@ -90,26 +94,39 @@ impl<'w, 's, D: IterQueryData, F: QueryFilter> PassIter<'w, 's, D, F> {
             if position >= self.run_end && !self.enter_run(position) {
                 continue;
             }
-            let rows = self.source.rows;
-            let (entity, row) = (rows.entities[position], rows.table_rows[position]);
-            let row = if self.is_at(entity, row) {
-                Some(row)
-            } else {
-                self.follow(entity)
-            };
-            // SAFETY: `is_at` or `follow` has found it there.
-            if let Some(item) = row.and_then(|row| unsafe { self.fetch(entity, row) }) {
+            let found = self.locate(position);
+            // SAFETY: `locate` has found it there.
+            let fetch = |(entity, row)| unsafe { self.fetch(entity, row) };
+            if let Some(item) = found.and_then(fetch) {
                 return Some((position, item));
             }
         }
+    }
+
+    /// The entity at `position` of the current run, and its row in what the fetches are set for.
+    #[inline(always)]
+    fn locate(&mut self, position: usize) -> Option<(Entity, TableRow)> {
+        let row = self.source.rows.table_rows[position];
+        if self.trusts_rows {
+            return Some((self.entity_at(row)?, row));
+        }
+        let entity = self.source.rows.entities[position];
+        if self.is_at(entity, row) {
+            return Some((entity, row));
+        }
+        Some((entity, self.follow(entity)?))
+    }
+
+    #[inline(always)]
+    fn entity_at(&self, row: TableRow) -> Option<Entity> {
+        self.set_for?.1.get(row.index()).copied()
     }
 
     /// Whether the fetches can read `entity` at `row`. A query that reads sparse sets depends on
     /// the archetype, which a table does not tell.
     #[inline(always)]
     fn is_at(&self, entity: Entity, row: TableRow) -> bool {
-        Self::IS_DENSE
-            && (self.set_for).is_some_and(|(_, table)| table.get(row.index()) == Some(&entity))
+        Self::IS_DENSE && self.entity_at(row) == Some(entity)
     }
 
     const IS_DENSE: bool = D::IS_DENSE && F::IS_DENSE;
@@ -199,6 +216,19 @@ impl<'w, 's, D: IterQueryData, F: QueryFilter> Iterator for PassIter<'w, 's, D, 
             all = visit(all, item);
             let rest = self.positions.start..self.run_end.min(self.positions.end);
             let rows = self.source.rows;
+            if self.trusts_rows {
+                self.positions.start = rest.end;
+                for &row in &rows.table_rows[rest] {
+                    // SAFETY: the entity is the one at that row, and its position is used up.
+                    let item = self
+                        .entity_at(row)
+                        .and_then(|it| unsafe { self.fetch(it, row) });
+                    if let Some(item) = item {
+                        all = visit(all, item);
+                    }
+                }
+                continue;
+            }
             for (&entity, &row) in (rows.entities[rest.clone()].iter()).zip(&rows.table_rows[rest])
             {
                 if !self.is_at(entity, row) {

@@ -3,7 +3,7 @@ use std::sync::OnceLock;
 
 use bevy_ecs::{archetype::ArchetypeId, entity::EntityHashMap, prelude::*, storage::TableRow};
 
-use crate::storage::{EntityRow, recycle};
+use crate::storage::{EntityRow, RowCheck, recycle};
 
 /// A group that runs in passes: `InitializeSystemGroup` or `DestroySystemGroup`.
 pub trait Group: Sealed + Send + Sync + 'static {
@@ -34,12 +34,32 @@ pub(crate) struct Pass<G: Group> {
 }
 
 #[derive(Default)]
-pub(super) struct Rows {
+pub(crate) struct Rows {
     pub entities: Vec<Entity>,
     pub table_rows: Vec<TableRow>,
-    pub runs: Vec<Run>,
+    pub(super) runs: Vec<Run>,
     /// Whether a system of the group can make structural changes while the pass lasts.
     pub may_move: bool,
+    /// Set while each entity is known to be at its row, so that no system needs to check that.
+    pub are_in_place: AtomicBool,
+}
+
+impl Rows {
+    /// Whether each entity is at its row now.
+    pub(super) fn hold_in(&self, world: &World) -> bool {
+        let (mut check, mut start) = (RowCheck::new(world), 0);
+        self.runs.iter().all(|&Run { archetype, end }| {
+            let run = core::mem::replace(&mut start, end as usize)..end as usize;
+            let mut rows = self.entities[run.clone()].iter().zip(&self.table_rows[run]);
+            rows.all(|(&entity, &row)| {
+                check.holds(EntityRow {
+                    entity,
+                    archetype,
+                    row,
+                })
+            })
+        })
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -1,8 +1,9 @@
+use core::sync::atomic::Ordering;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use bevy_ecs::{prelude::*, schedule::InternedScheduleLabel};
 
-use super::list::{Group, Pass};
+use super::list::{Group, Pass, Rows};
 use crate::errors::assert_same_world;
 
 /// Hands the current pass to systems. A `Res` would conflict with `EntityMut`.
@@ -20,6 +21,10 @@ pub(crate) struct OpenPass<G: Group> {
 impl<G: Group> OpenPass<G> {
     pub fn entities(&self) -> &[Entity] {
         self.pass.entities()
+    }
+
+    pub fn rows(&self) -> &Rows {
+        &self.pass.rows
     }
 }
 
@@ -91,10 +96,18 @@ impl GroupSchedule {
         }
     }
 
-    pub fn run(&self, world: &mut World) {
+    /// Runs it over `passes`. If no system can move a row, theirs are checked once, for all.
+    pub fn run(&self, world: &mut World, passes: [&Rows; 2]) {
         let id = world.id();
+        for rows in passes {
+            let are_in_place = !self.may_move_rows && rows.hold_in(world);
+            rows.are_in_place.store(are_in_place, Ordering::Relaxed);
+        }
         // A user may have removed the schedule. The pass then has no systems.
         let _ = world.try_run_schedule(self.label);
+        for rows in passes {
+            rows.are_in_place.store(false, Ordering::Relaxed);
+        }
         assert_same_world(world, id);
         // What a system queued through `DeferredWorld`, which no sync point applies.
         world.flush();

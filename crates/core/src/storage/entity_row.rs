@@ -9,7 +9,7 @@ use bevy_ecs::{
 };
 
 /// An entity, and where it was when it was found.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct EntityRow {
     pub entity: Entity,
     pub archetype: ArchetypeId,
@@ -44,6 +44,12 @@ pub(crate) struct RowCheck<'w> {
 impl<'w> RowCheck<'w> {
     pub fn new(world: &'w World) -> Self {
         Self { world, last: None }
+    }
+
+    /// Whether the entity is still where it was found.
+    #[inline(always)]
+    pub fn holds(&mut self, at: EntityRow) -> bool {
+        self.is_listed(at) || EntityRow::find(self.world, at.entity) == Some(at)
     }
 
     /// Where the entity is now.
