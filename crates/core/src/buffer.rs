@@ -16,4 +16,7 @@ pub use placeholder::{Placeholder, Placeholders, Target};
 pub use sender::{PhaseSender, WorldGoneError};
 pub use sort_key::SortKey;
 pub use writer::PhaseWriter;
-pub(crate) use {playback::Played, queue::Queue};
+pub(crate) use {
+    playback::{Playback, Played},
+    queue::Queue,
+};

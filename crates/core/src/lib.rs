@@ -15,6 +15,7 @@ mod frame;
 mod initialize;
 mod life;
 mod linger;
+mod old_links;
 mod order;
 mod ownership;
 mod pass;

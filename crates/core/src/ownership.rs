@@ -15,5 +15,5 @@ pub use walk::{walk_down, walk_up};
 pub(crate) use {
     archetypes::OwnershipTable,
     lists::EditableLists,
-    relations::{has_lists, members_of},
+    relations::{has_lists, is_link, members_of, target_of},
 };

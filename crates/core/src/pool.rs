@@ -7,6 +7,7 @@ mod overwrite;
 mod queue;
 mod report;
 mod reuse;
+mod waiting;
 
 pub use report::{PoolObstacle, PoolReport, pool_reports};
 pub(crate) use {
@@ -14,4 +15,5 @@ pub(crate) use {
     overwrite::Overwrite,
     queue::{ConstructorCheck, PooledSpawns, Request},
     reuse::{reuse_dead, spawn_waiting},
+    waiting::Waiting,
 };

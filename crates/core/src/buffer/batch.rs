@@ -15,7 +15,7 @@ impl Batch {
     /// Plays its commands by sort key, then in the order of recording.
     pub fn play(mut self, playback: &mut Playback) {
         let writers = &mut self.writers;
-        playback.recorded_at = writers.first().map_or(0, PhaseWriter::run);
+        playback.begin_run(writers.first().map_or(0, PhaseWriter::run));
         let mut order = Vec::with_capacity(writers.iter().map(|w| w.segments.len()).sum());
         for (writer, recorded) in (0u32..).zip(&*writers) {
             let segments = (0u32..).zip(&recorded.segments);

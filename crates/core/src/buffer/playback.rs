@@ -6,6 +6,7 @@ use super::{Placeholders, Target, placeholder::TargetKind};
 use crate::{
     errors::{assert_same_world, report, report_panic},
     life::Pooled,
+    old_links::OldLinks,
 };
 
 const WHAT: &str = "a phase command";
@@ -30,7 +31,8 @@ pub(crate) struct Playback<'w> {
     pub(super) placeholders: Placeholders,
     pub(super) played: Played,
     /// The serial of the system run whose commands are playing.
-    pub(super) recorded_at: u64,
+    pub recorded_at: u64,
+    old_links: Option<OldLinks>,
 }
 
 impl<'w> Playback<'w> {
@@ -40,7 +42,37 @@ impl<'w> Playback<'w> {
             placeholders: Placeholders::new(),
             played: Played::default(),
             recorded_at: 0,
+            old_links: None,
         }
+    }
+
+    /// The commands that follow are those of the system run with this serial.
+    pub(super) fn begin_run(&mut self, recorded_at: u64) {
+        self.recorded_at = recorded_at;
+        self.old_links = OldLinks::since(self.world, recorded_at);
+    }
+
+    /// Drops the links to old lives that a `B` has just brought to `entities`.
+    #[inline]
+    pub fn drop_old_links<B: Bundle>(&mut self, entities: &[Entity]) {
+        if let Some(links) = self.old_links {
+            self.played.dropped += links.cut::<B>(self.world, entities);
+        }
+    }
+
+    /// Inserts `bundle` on `entity`, which must exist, less its links to old lives.
+    #[inline]
+    pub(super) fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) {
+        self.world.entity_mut(entity).insert(bundle);
+        self.drop_old_links::<B>(&[entity]);
+    }
+
+    /// Spawns `bundle`, less its links to old lives.
+    #[inline]
+    pub(super) fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
+        let entity = self.world.spawn(bundle).id();
+        self.drop_old_links::<B>(&[entity]);
+        entity
     }
 
     /// Runs one command. A panic goes to the error handler, so that the rest are not lost.

@@ -6,7 +6,10 @@ use bevy_platform::cell::SyncCell;
 use super::{
     Placeholder, Placeholders, SortKey, Target, placeholder::TargetKind, playback::Playback,
 };
-use crate::{enableable::Enableable, storage::prefetch};
+use crate::{
+    enableable::Enableable,
+    storage::{prefetch, spawn_all},
+};
 
 /// Records commands for a phase buffer. They take effect when the buffer plays.
 ///
@@ -98,7 +101,7 @@ impl<C: FnOnce(&mut Playback) + Send + 'static> Lane for Vec<Option<C>> {
 impl PhaseWriter {
     /// Spawns an entity. Its id is given at playback; until then the placeholder stands for it.
     pub fn spawn(&mut self, bundle: impl Bundle) -> Placeholder {
-        self.record_spawn(move |playback| Some(playback.world.spawn(bundle).id()))
+        self.record_spawn(move |playback| Some(playback.spawn(bundle)))
     }
 
     /// Spawns an entity whose components name other new entities:
@@ -109,7 +112,7 @@ impl PhaseWriter {
     ) -> Placeholder {
         self.record_spawn(move |playback| {
             let bundle = playback.resolve(build)?;
-            Some(playback.world.spawn(bundle).id())
+            Some(playback.spawn(bundle))
         })
     }
 
@@ -120,14 +123,17 @@ impl PhaseWriter {
     {
         let bundles: Vec<B> = bundles.into_iter().collect();
         if !bundles.is_empty() {
-            self.record(move |playback| drop(playback.world.spawn_batch(bundles)));
+            self.record(move |playback| {
+                let spawned = spawn_all(playback.world, bundles);
+                playback.drop_old_links::<B>(&spawned);
+            });
         }
     }
 
     /// Inserts components, replacing those that are there.
     pub fn insert(&mut self, target: impl Into<Target>, bundle: impl Bundle) {
-        self.record_move(target.into(), move |mut entity| {
-            entity.insert(bundle);
+        self.record_move(target.into(), move |playback, entity| {
+            playback.insert(entity, bundle)
         });
     }
 
@@ -142,15 +148,15 @@ impl PhaseWriter {
             if let Some(entity) = playback.living(target)
                 && let Some(bundle) = playback.resolve(build)
             {
-                playback.world.entity_mut(entity).insert(bundle);
+                playback.insert(entity, bundle);
             }
         });
     }
 
     /// Removes the components of `B` that are there.
     pub fn remove<B: Bundle>(&mut self, target: impl Into<Target>) {
-        self.record_move(target.into(), |mut entity| {
-            entity.remove::<B>();
+        self.record_move(target.into(), |playback, entity| {
+            playback.world.entity_mut(entity).remove::<B>();
         });
     }
 
@@ -200,9 +206,13 @@ impl PhaseWriter {
     fn record_move(
         &mut self,
         target: Target,
-        change: impl FnOnce(EntityWorldMut) + Send + 'static,
+        change: impl FnOnce(&mut Playback, Entity) + Send + 'static,
     ) {
-        self.record_on(target, change);
+        self.record(move |playback| {
+            if let Some(entity) = playback.living(target) {
+                change(playback, entity);
+            }
+        });
         if let (Some(segment), TargetKind::Entity(entity)) = (self.segments.last_mut(), target.0) {
             segment.moves = Some(entity);
         }

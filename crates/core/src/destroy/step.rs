@@ -19,6 +19,7 @@ use crate::{
     initialize::Initializer,
     life::{Pooled, next_serial},
     linger::Remains,
+    old_links::LastReuse,
     ownership::is_ghost,
     pause::{PauseGame, PauseHolder},
     phases::Buffer,
@@ -257,6 +258,7 @@ impl Destroyer {
     /// Takes the entities that pools reuse out of the plan, and ends all that named their old lives.
     fn reuse(&mut self, world: &mut World) {
         let serial = next_serial();
+        world.get_resource_or_init::<LastReuse>().0 = serial;
         // Now, since a hook of the new life may ask for a death or a pause of its own.
         DestroyRequests::take_forced(world, &mut self.forced);
         let holders = (world

@@ -84,17 +84,30 @@ pub fn owned_with_links(
 /// The direct owners of `member`, each with the component on `member` that names it.
 pub fn owners_of(world: &World, member: Entity) -> impl Iterator<Item = (Entity, ComponentId)> {
     let components = archetype_of(world, member).into_iter();
-    (components.flat_map(Archetype::iter_components)).filter_map(move |link| {
-        let &RelationshipAccessor::Relationship {
+    (components.flat_map(Archetype::iter_components))
+        .filter(|&link| accessor(world, link).is_some())
+        .filter_map(move |link| Some((target_of(world, member, link)?, link)))
+}
+
+/// Whether `component` is a `Relationship`, with or without ownership.
+pub(crate) fn is_link(world: &World, component: ComponentId) -> bool {
+    target_offset(world, component).is_some()
+}
+
+/// The entity that the `link` of `entity` names.
+pub(crate) fn target_of(world: &World, entity: Entity, link: ComponentId) -> Option<Entity> {
+    let offset = target_offset(world, link)?;
+    let value = world.get_by_id(entity, link)?;
+    // SAFETY: this world's accessor says that this component has an `Entity` at that offset.
+    Some(unsafe { *value.byte_add(offset).deref::<Entity>() })
+}
+
+fn target_offset(world: &World, link: ComponentId) -> Option<usize> {
+    match world.components().get_info(link)?.relationship_accessor()? {
+        &RelationshipAccessor::Relationship {
             entity_field_offset,
             ..
-        } = accessor(world, link)?
-        else {
-            return None;
-        };
-        let value = world.get_by_id(member, link)?;
-        // SAFETY: this world's accessor says that this component has an `Entity` at that offset.
-        let owner = unsafe { *value.byte_add(entity_field_offset).deref::<Entity>() };
-        Some((owner, link))
-    })
+        } => Some(entity_field_offset),
+        RelationshipAccessor::RelationshipTarget { .. } => None,
+    }
 }

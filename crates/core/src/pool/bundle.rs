@@ -1,19 +1,19 @@
 //! Pooled spawns of a bundle.
 
-use std::collections::VecDeque;
-
 use bevy_ecs::{bundle::NoBundleEffect, prelude::*};
 
 use super::{
     layout::{Layout, PartLayout},
     overwrite::Overwrite,
     queue::{ConstructorCheck, PooledSpawns, Request},
+    waiting::Waiting,
 };
 use crate::{
     buffer::PhaseWriter,
     destroy_flag::DestroyEntity,
     initialize::{InitializeEntity, Lifecycle},
     life::Pooled,
+    storage::spawn_all,
 };
 
 impl PhaseWriter {
@@ -42,7 +42,9 @@ impl PhaseWriter {
     /// assert!(game.world().resource::<LifecycleStats>().reuses > 90);
     /// ```
     pub fn spawn_pooled<B: Bundle<Effect: NoBundleEffect>>(&mut self, bundle: B) {
-        self.record(move |playback| Bundles::<B>::waiting(playback.world).push_back(bundle));
+        self.record(move |playback| {
+            waiting(playback.world).push(bundle, playback.recorded_at);
+        });
     }
 
     /// [`Self::spawn_pooled`] for each bundle. This is the fastest way to start many entities.
@@ -52,22 +54,17 @@ impl PhaseWriter {
     {
         let bundles: Vec<B> = bundles.into_iter().collect();
         if !bundles.is_empty() {
-            self.record(
-                move |playback| match Bundles::<B>::waiting(playback.world) {
-                    waiting if waiting.is_empty() => *waiting = bundles.into(),
-                    waiting => waiting.extend(bundles),
-                },
-            );
+            self.record(move |playback| {
+                waiting(playback.world).append(bundles, playback.recorded_at);
+            });
         }
     }
 }
 
-struct Bundles<B>(VecDeque<B>);
+struct Bundles<B>(Waiting<B>);
 
-impl<B: Bundle<Effect: NoBundleEffect>> Bundles<B> {
-    fn waiting(world: &mut World) -> &mut VecDeque<B> {
-        &mut PooledSpawns::entry(world, |_| true, || Self(VecDeque::new())).0
-    }
+fn waiting<B: Bundle<Effect: NoBundleEffect>>(world: &mut World) -> &mut Waiting<B> {
+    &mut PooledSpawns::entry(world, |_| true, || Bundles(Waiting::default())).0
 }
 
 /// Which of our flags `B` names. A bundle may not name a component twice.
@@ -100,27 +97,27 @@ impl<B: Bundle<Effect: NoBundleEffect>> Request for Bundles<B> {
     }
 
     fn overwrite(&mut self, _: usize, rows: &mut Overwrite) {
-        rows.write(self.0.drain(..rows.len()));
+        rows.write(self.0.drain(rows.len()));
     }
 
     fn insert(&mut self, world: &mut World, entities: &[Entity]) {
-        if let Some(bundle) = self.0.pop_front()
-            && let Ok(mut entity) = world.get_entity_mut(entities[0])
-        {
-            entity.insert(bundle);
-        }
+        self.0.insert(world, entities[0], |world, bundle| {
+            if let Ok(mut entity) = world.get_entity_mut(entities[0]) {
+                entity.insert(bundle);
+            }
+        });
     }
 
     fn spawn(self: Box<Self>, world: &mut World) {
-        let bundles = self.0.into_iter();
-        match named_flags::<B>(world) {
-            [false, false] => {
-                world.spawn_batch(bundles.map(|b| (b, Lifecycle::default(), Pooled::FIRST)));
+        self.0.spawn(world, |world, bundles| {
+            let bundles = bundles.into_iter().map(|b| (b, Pooled::FIRST));
+            match named_flags::<B>(world) {
+                [false, false] => spawn_all(world, bundles.map(|b| (b, Lifecycle::default()))),
+                [false, true] => {
+                    spawn_all(world, bundles.map(|b| (b, InitializeEntity::default())))
+                }
+                [true, _] => spawn_all(world, bundles),
             }
-            [false, true] => {
-                world.spawn_batch(bundles.map(|b| (b, InitializeEntity::default(), Pooled::FIRST)));
-            }
-            [true, _] => _ = world.spawn_batch(bundles.map(|b| (b, Pooled::FIRST))),
-        }
+        });
     }
 }

@@ -8,7 +8,7 @@ use super::{
     template::{Prefab, PrefabParts, Reference, Template, Tie},
 };
 use crate::{
-    buffer::{PhaseWriter, Placeholder},
+    buffer::{PhaseWriter, Placeholder, Playback},
     draft::EntityDraft,
     initialize::InitializeEntity,
     ownership::{LinkedEntityGroup, LinkedTo},
@@ -194,11 +194,17 @@ pub fn draft_instance(
     }
 }
 
+fn play_instance<B: Bundle>(playback: &mut Playback, prefab: &Prefab, overrides: B) -> Entity {
+    let root = prefab.instantiate(playback.world, overrides);
+    playback.drop_old_links::<B>(&[root]);
+    root
+}
+
 impl PhaseWriter {
     /// Spawns an instance of `prefab`. `overrides` adds to or replaces its root's components.
     pub fn instantiate(&mut self, prefab: &Prefab, overrides: impl Bundle) -> Placeholder {
         let prefab = prefab.clone();
-        self.record_spawn(move |playback| Some(prefab.instantiate(playback.world, overrides)))
+        self.record_spawn(move |playback| Some(play_instance(playback, &prefab, overrides)))
     }
 
     /// Spawns an instance for each of `overrides`. This is the fastest way to spawn many.
@@ -210,7 +216,11 @@ impl PhaseWriter {
         let overrides: Vec<B> = overrides.into_iter().collect();
         if !overrides.is_empty() {
             let prefab = prefab.clone();
-            self.queue(move |world: &mut World| drop(prefab.instantiate_batch(world, overrides)));
+            self.record(move |playback| {
+                let roots = prefab.instantiate_batch(playback.world, overrides);
+                playback.world.flush();
+                playback.drop_old_links::<B>(&roots);
+            });
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Pooled instances of a prefab.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::sync::Arc;
 
 use bevy_ecs::{bundle::NoBundleEffect, prelude::*};
 
@@ -13,7 +13,7 @@ use crate::{
     draft::EntityDraft,
     life::Pooled,
     ownership::{LinkedEntityGroup, LinkedTo},
-    pool::{ConstructorCheck, Layout, Overwrite, PartLayout, PooledSpawns, Request},
+    pool::{ConstructorCheck, Layout, Overwrite, PartLayout, PooledSpawns, Request, Waiting},
 };
 
 impl PhaseWriter {
@@ -30,16 +30,17 @@ impl PhaseWriter {
             let is_same = |other: &Instances<B>| Arc::ptr_eq(&other.prefab.0, &prefab.0);
             let new = || Instances {
                 prefab: prefab.clone(),
-                overrides: VecDeque::new(),
+                overrides: Waiting::default(),
             };
-            (PooledSpawns::entry(playback.world, is_same, new).overrides).push_back(overrides);
+            (PooledSpawns::entry(playback.world, is_same, new).overrides)
+                .push(overrides, playback.recorded_at);
         });
     }
 }
 
 struct Instances<B> {
     prefab: Prefab,
-    overrides: VecDeque<B>,
+    overrides: Waiting<B>,
 }
 
 impl<B: Bundle<Effect: NoBundleEffect>> Request for Instances<B> {
@@ -87,7 +88,7 @@ impl<B: Bundle<Effect: NoBundleEffect>> Request for Instances<B> {
     fn overwrite(&mut self, part: usize, rows: &mut Overwrite) {
         // First, so that a `Clone` which panics uses them up, and is not tried again.
         let count = if part == 0 { rows.len() } else { 0 };
-        let overrides = self.overrides.drain(..count);
+        let overrides = self.overrides.drain(count);
         self.prefab.0.parts[part].bundle.overwrite(rows);
         rows.request_initialization();
         if part == 0 {
@@ -96,27 +97,32 @@ impl<B: Bundle<Effect: NoBundleEffect>> Request for Instances<B> {
     }
 
     fn insert(&mut self, world: &mut World, entities: &[Entity]) {
-        let Some(overrides) = self.overrides.pop_front() else {
-            return;
-        };
-        let mut drafts: Vec<_> = entities.iter().map(|_| EntityDraft::default()).collect();
-        draft_instance(&self.prefab, world, entities, &mut drafts);
-        drafts[0].push(world, overrides);
-        for ((part, draft), &entity) in self.prefab.0.parts.iter().zip(&mut drafts).zip(entities) {
-            // The parts are still linked.
-            match part.owner {
-                Some((_, Tie::Child)) => _ = draft.take::<ChildOf>(),
-                Some((_, Tie::Linked)) => _ = draft.take::<LinkedTo>(),
-                None => {}
-            }
-            draft.insert(world, entity);
-        }
+        self.overrides
+            .insert(world, entities[0], |world, overrides| {
+                let mut drafts: Vec<_> = entities.iter().map(|_| EntityDraft::default()).collect();
+                draft_instance(&self.prefab, world, entities, &mut drafts);
+                drafts[0].push(world, overrides);
+                for ((part, draft), &entity) in
+                    self.prefab.0.parts.iter().zip(&mut drafts).zip(entities)
+                {
+                    // The parts are still linked.
+                    match part.owner {
+                        Some((_, Tie::Child)) => _ = draft.take::<ChildOf>(),
+                        Some((_, Tie::Linked)) => _ = draft.take::<LinkedTo>(),
+                        None => {}
+                    }
+                    draft.insert(world, entity);
+                }
+            });
     }
 
     fn spawn(mut self: Box<Self>, world: &mut World) {
         for part in 0..self.prefab.entity_count() {
             self.prefab.insert_with(PrefabPart(part), |_| Pooled::FIRST);
         }
-        self.prefab.instantiate_batch(world, self.overrides.into());
+        let Self { prefab, overrides } = *self;
+        overrides.spawn(world, |world, overrides| {
+            prefab.instantiate_batch(world, overrides)
+        });
     }
 }

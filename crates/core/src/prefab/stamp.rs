@@ -9,6 +9,7 @@ use crate::{
     initialize::{InitializeEntity, Lifecycle},
     ownership::LinkedTo,
     pool::{ConstructorCheck, Overwrite},
+    storage::spawn_all,
 };
 
 /// Who owns each of the entities to stamp.
@@ -76,18 +77,12 @@ where
     B: Bundle<Effect: NoBundleEffect> + Clone,
 {
     match owners {
-        Owners::None(count) => world
-            .spawn_batch((0..count).map(|_| bundle.clone()))
-            .collect(),
-        Owners::Parents(owners) => world
-            .spawn_batch(owners.iter().map(|&owner| (bundle.clone(), ChildOf(owner))))
-            .collect(),
-        Owners::Linked(owners) => world
-            .spawn_batch(
-                owners
-                    .iter()
-                    .map(|&owner| (bundle.clone(), LinkedTo(owner))),
-            )
-            .collect(),
+        Owners::None(count) => spawn_all(world, (0..count).map(|_| bundle.clone())),
+        Owners::Parents(all) => {
+            spawn_all(world, all.iter().map(|&it| (bundle.clone(), ChildOf(it))))
+        }
+        Owners::Linked(all) => {
+            spawn_all(world, all.iter().map(|&it| (bundle.clone(), LinkedTo(it))))
+        }
     }
 }

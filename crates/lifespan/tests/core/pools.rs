@@ -107,6 +107,83 @@ fn nothing_that_named_the_old_life_reaches_the_new_one() {
 }
 
 #[test]
+fn a_link_in_a_bundle_never_reaches_the_new_life() {
+    let records: [fn(&mut PhaseWriter, Entity, ChildOf); 10] = [
+        |buffer, _, link| _ = buffer.spawn(link),
+        |buffer, _, link| _ = buffer.spawn_with(|_| link),
+        |buffer, _, link| buffer.spawn_batch([link]),
+        |buffer, other, link| buffer.insert(other, link),
+        |buffer, other, link| buffer.insert_with(other, |_| link),
+        |buffer, _, link| _ = buffer.instantiate(&Prefab::new(Tag), link),
+        |buffer, _, link| buffer.instantiate_batch(&Prefab::new(Tag), [link]),
+        |buffer, _, link| buffer.spawn_pooled(link),
+        |buffer, _, link| buffer.spawn_pooled_batch([link]),
+        |buffer, _, link| buffer.instantiate_pooled(&Prefab::new(Tag), link),
+    ];
+    for record in records {
+        let game = &mut Game::new(false);
+        let other = game.spawn_plain(());
+        let link_to_dying = move |dying: Destroying<Entity>, mut next: InstantiateCommands| {
+            (dying.iter()).for_each(|entity| record(&mut next, other, ChildOf(entity)));
+        };
+        game.add_systems(DestroySystemGroup, link_to_dying);
+        let entity = spawn(game, Value(1));
+        play(game.mark(entity), |buffer| buffer.spawn_pooled(Value(2)));
+        assert_eq!((lives(game, entity), game.stats().dropped_commands), (2, 1));
+        assert!(game.get::<Children>(entity).is_none());
+
+        play(game, |buffer| record(buffer, other, ChildOf(entity)));
+        assert_eq!(game.get::<Children>(entity).map(|all| all.len()), Some(1));
+    }
+}
+
+#[test]
+fn a_pooled_link_that_waits_while_its_target_is_reused_is_dropped() {
+    let game = &mut Game::new(false);
+    let (target, other) = (spawn(game, Value(1)), game.spawn_plain(()));
+    let child = spawn(game, (Tag, ChildOf(other)));
+    play(game.mark(target).mark(child), |buffer| {
+        buffer.spawn_pooled(Value(2));
+        buffer.spawn_pooled_batch([(Tag, ChildOf(target)), (Tag, ChildOf(target))]);
+    });
+    assert_eq!((game.stats().reuses, game.stats().dropped_commands), (2, 2));
+    assert!(game.get::<Children>(target).is_none());
+}
+
+#[test]
+fn a_hook_that_panics_twice_costs_a_batch_no_entity() {
+    let game = &mut Game::new(false);
+    let errors = collect_errors!(game.world_mut());
+    (game.world_mut().register_component_hooks::<Value>()).on_insert(|world, context| {
+        assert_eq!(world.get::<Value>(context.entity).unwrap().0 % 2, 0);
+    });
+    play(game, |buffer| buffer.spawn_batch((0..5).map(Value)));
+    play(game, |buffer| buffer.spawn_pooled_batch((5..9).map(Value)));
+    assert_same(game.values(), 0..9);
+    assert_eq!(errors.take().len(), 2);
+}
+
+#[test]
+fn a_clone_that_keeps_panicking_does_not_abort_the_process() {
+    #[derive(Component)]
+    struct Broken(bool);
+
+    impl Clone for Broken {
+        fn clone(&self) -> Self {
+            assert!(self.0, "it broke");
+            Self(false)
+        }
+    }
+
+    let game = &mut Game::new(false);
+    let errors = collect_errors!(game.world_mut());
+    let prefab = Prefab::new(Broken(true));
+    play(game, |buffer| buffer.instantiate_batch(&prefab, [(); 3]));
+    assert_eq!(errors.take().len(), 1);
+    assert_eq!(game.run(|all: Query<&Broken>| all.count()), 0);
+}
+
+#[test]
 fn an_entity_that_has_changed_its_shape_is_despawned() {
     let changes: [fn(&mut Game, Entity); 6] = [
         |game, e| _ = game.entity(e).insert(Tag),
