@@ -11,6 +11,8 @@ use bevy_lifespan_inspect::{InspectExt, Trace, TracePlugin};
 use bevy_lifespan_subscene::SubScenePlugin;
 use bevy_time::{Real, Time, TimePlugin, TimeUpdateStrategy};
 
+use crate::platform::let_tasks_run;
+
 /// A headless [`App`] with manual time, for testing a game. It derefs to the app.
 ///
 /// Time passes only in [`Self::step`] and its siblings, and `Startup` runs in the first of them.
@@ -134,9 +136,8 @@ impl Harness {
             if is_done(self.world_mut()) {
                 return true;
             }
-            // Frames take no real time here, so background work would get none.
             if frame >= 8 {
-                std::thread::sleep(Duration::from_millis(1));
+                let_tasks_run();
             }
             self.step();
         }

@@ -5,6 +5,7 @@ mod assertions;
 mod compare;
 mod harness;
 mod milestone;
+mod platform;
 mod subscenes;
 mod threads;
 

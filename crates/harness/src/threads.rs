@@ -13,6 +13,8 @@ use std::{
 use bevy_ecs::prelude::*;
 use bevy_tasks::{ComputeTaskPool, TaskPoolBuilder};
 
+use crate::platform::IS_WEB;
+
 /// Tells a child process which call of the test it serves, and on how many threads.
 const ORDER: &str = "BEVY_LIFESPAN_THREAD_RUN";
 
@@ -72,6 +74,9 @@ pub fn assert_same_on_threads<T: Debug>(
     thread_counts: impl IntoIterator<Item = usize>,
     scenario: impl FnOnce(ThreadWitness) -> T,
 ) {
+    if IS_WEB {
+        panic!("a browser has no threads to compare. Run this test natively");
+    }
     let call = CALLS.replace(CALLS.get() + 1);
     if let Some((wanted, threads)) = order() {
         if wanted == call {

@@ -18,6 +18,7 @@ bevy_lifespan_macros::manual! {
     prefab_files = "prefab-files.md",
     models = "models.md",
     engine = "engine.md",
+    web = "web.md",
     testing = "testing.md",
     inspect = "inspect.md",
     troubleshooting = "troubleshooting.md",

@@ -9,6 +9,7 @@ use bevy_ecs::prelude::*;
 
 use crate::{
     error::{LoadError, LoadErrorKind},
+    platform::IS_WEB,
     progress::Tally,
 };
 
@@ -97,9 +98,13 @@ pub(crate) fn count_loaded(
 }
 
 /// Lets asset loads go on while a blocking load keeps the frame from doing so.
-pub(crate) fn advance(world: &mut World) {
+pub(crate) fn advance(world: &mut World) -> Result<(), LoadError> {
+    if IS_WEB {
+        return Err(LoadError::cannot_block());
+    }
     #[cfg(not(target_arch = "wasm32"))]
     bevy_tasks::tick_global_task_pools_on_main_thread();
     bevy_asset::handle_internal_asset_events(world);
     std::thread::yield_now();
+    Ok(())
 }

@@ -73,6 +73,8 @@ pub enum LoadErrorKind {
     /// Nothing was wrong with the source. A newer request, a restore or shutdown has overtaken the
     /// request, or there was nothing to reload.
     Cancelled,
+    /// A browser cannot do this: read a file on disk, or wait for an asset in a blocking load.
+    Unsupported,
 }
 
 /// The failures that leave no entity to carry them, until the next request of their kind.
@@ -99,6 +101,12 @@ impl LoadError {
     pub(crate) fn needs_feature(feature: &str) -> Self {
         let cause = format!("this needs the `{feature}` feature of `bevy_lifespan`");
         Self::new(LoadErrorKind::NotSetUp, cause)
+    }
+
+    pub(crate) fn cannot_block() -> Self {
+        let cause = "a blocking load cannot wait for an asset in a browser. Turn \
+                     `SubSceneSettings::blocking` off";
+        Self::new(LoadErrorKind::Unsupported, cause)
     }
 
     /// Names the file, unless the fault is in another that is named already.

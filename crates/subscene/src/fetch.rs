@@ -78,7 +78,7 @@ impl Fetch {
         while crate::settings::SubSceneSettings::of(world).blocking
             && !self.advance(world, &awaits_models)?
         {
-            crate::assets::advance(world);
+            crate::assets::advance(world)?;
         }
         if self.advance(world, &awaits_models)?
             && let Reading::Read(content) = core::mem::replace(&mut self.reading, Reading::Over)

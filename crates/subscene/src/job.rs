@@ -3,10 +3,12 @@
 use core::panic::AssertUnwindSafe;
 
 use bevy_ecs::prelude::*;
-use bevy_tasks::{AsyncComputeTaskPool, Task, TaskPool, block_on, futures_lite::FutureExt};
+use bevy_tasks::{
+    AsyncComputeTaskPool, Task, TaskPool, block_on, futures::now_or_never, futures_lite::FutureExt,
+};
 use crossbeam_channel::Receiver;
 
-use crate::{error::LoadError, settings::SubSceneSettings};
+use crate::{error::LoadError, platform::IS_WEB, settings::SubSceneSettings};
 
 /// Reading that goes on in the background. Dropping it cancels it.
 pub(crate) struct Job<T> {
@@ -20,14 +22,23 @@ impl<T: Send + 'static> Job<T> {
         world: &World,
         work: impl Future<Output = Result<T, LoadError>> + bevy_tasks::ConditionalSend + 'static,
     ) -> Self {
+        let blocking = SubSceneSettings::of(world).blocking;
         let (sender, result) = crossbeam_channel::bounded(1);
-        let run = async move {
-            let outcome = AssertUnwindSafe(work).catch_unwind().await;
+        let mut run = Box::pin(async move {
+            let work = AssertUnwindSafe(work).catch_unwind();
+            let outcome = if IS_WEB && blocking {
+                now_or_never(work).unwrap_or_else(|| Ok(Err(LoadError::cannot_block())))
+            } else {
+                work.await
+            };
             // Nobody listens if the load was cancelled meanwhile.
             let _ = sender.send(outcome.unwrap_or_else(|panic| Err(LoadError::from_panic(panic))));
-        };
-        let task = if SubSceneSettings::of(world).blocking {
+        });
+        let task = if blocking {
             block_on(run);
+            None
+        } else if IS_WEB && now_or_never(&mut run).is_some() {
+            // It would get this same thread, but not before a `Harness` had run all its frames.
             None
         } else {
             Some(pool().spawn(run))

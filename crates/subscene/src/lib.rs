@@ -24,6 +24,7 @@ mod models;
 mod no_saves;
 #[cfg(feature = "bevy_transform")]
 mod placement;
+mod platform;
 mod plugin;
 mod progress;
 mod record;

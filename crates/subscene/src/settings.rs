@@ -2,6 +2,8 @@
 
 use bevy_ecs::prelude::*;
 
+use crate::platform::IS_WEB;
+
 /// How subscenes load. Insert it before or after the plugins, or change it at any time.
 ///
 /// ```
@@ -33,7 +35,8 @@ pub struct SubSceneSettings {
     /// The largest file or text that is read, and the most that a compact save may unpack to.
     /// 256 MiB by default.
     pub max_bytes: u64,
-    /// How deep values may nest in a file, and subscenes in one another. 128 by default.
+    /// How deep values may nest in a file, and subscenes in one another. 128 by default, and 32
+    /// in a browser, where reading cannot move to a larger stack.
     pub max_nesting: usize,
     /// How many prefab files may lie inside one another. A variant is one more than its base. 32 by
     /// default.
@@ -53,7 +56,7 @@ impl Default for SubSceneSettings {
             blocking: false,
             pause_for_required: true,
             max_bytes: 256 << 20,
-            max_nesting: 128,
+            max_nesting: if IS_WEB { 32 } else { 128 },
             max_prefab_nesting: 32,
             max_prefab_entities: 1_000_000,
             lenient_restore: false,

@@ -22,6 +22,7 @@ use super::{
     values::{Mismatch, Values},
 };
 use crate::harness::Harness;
+use crate::platform::let_tasks_run;
 
 const OTHER_ENTITIES: &str = "What spawns or ends it is not saved, such as a command that waited \
     in a buffer. If it is both saved and made again, mark it `NotSaved`";
@@ -108,7 +109,7 @@ impl Harness {
         world.restore_game(save);
         for _ in 0..Self::WAIT_FRAMES {
             let world = self.step_by(Duration::ZERO).world_mut();
-            if let Ok(result) = ended.recv_timeout(Duration::from_millis(1)) {
+            if let Ok(result) = ended.try_recv() {
                 for observer in observers {
                     world.despawn(observer);
                 }
@@ -117,6 +118,7 @@ impl Harness {
                     Err(error) => panic!("the save cannot be restored: {error}"),
                 }
             }
+            let_tasks_run();
         }
         panic!(
             "the restore has not ended after {} frames",
@@ -187,7 +189,7 @@ impl Comparison<'_> {
             if !self.pairs.iter().any(is_awaited) {
                 return;
             }
-            std::thread::sleep(Duration::from_millis(1));
+            let_tasks_run();
             self.on_both(|game| _ = game.step_by(Duration::ZERO));
         }
     }

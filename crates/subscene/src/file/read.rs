@@ -13,6 +13,7 @@ use bevy_tasks::futures_lite::AsyncReadExt;
 use super::context::ReadContext;
 use crate::{
     error::{LoadError, LoadErrorKind},
+    platform::IS_WEB,
     source::{Origin, SceneSource},
 };
 
@@ -55,6 +56,11 @@ impl ReadContext {
     }
 
     fn file(&self, path: &Path) -> Result<Vec<u8>, LoadError> {
+        if IS_WEB {
+            let cause = "a browser has no files on disk. Use `SceneSource::asset` or \
+                         `SceneSource::bytes`";
+            return Err(LoadError::new(LoadErrorKind::Unsupported, cause));
+        }
         let metadata = path.metadata().map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => match std::path::absolute(path) {
                 Ok(full) if full != path => {

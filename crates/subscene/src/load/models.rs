@@ -169,7 +169,7 @@ fn spawn_models(world: &mut World, of: InSubScene) -> Result<ModelStatus, LoadEr
         let (models, unspawned) = find_models(world, members);
         let mut status = models::status(world, &models)?;
         while blocking && status.awaited.is_some() {
-            assets::advance(world);
+            assets::advance(world)?;
             status = models::status(world, &models)?;
         }
         if status.awaited.is_some() || unspawned.is_empty() {

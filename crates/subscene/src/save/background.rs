@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     file::{SaveQueue, with_stack_for},
+    platform::IS_WEB,
     sealed::Sealed,
     settings::SubSceneSettings,
 };
@@ -105,7 +106,8 @@ impl BackgroundSaveExt for World {
             }
             _ = sender.send((request, outcome));
         });
-        if settings.blocking {
+        // In a browser the task would get this same thread, and the page may close before that.
+        if settings.blocking || IS_WEB {
             saves.queue.run_all();
         }
     }

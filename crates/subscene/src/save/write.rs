@@ -10,6 +10,7 @@ use std::{
 };
 
 use super::error::SaveError;
+use crate::platform::IS_WEB;
 
 const PREFIX: &str = ".save-";
 const SUFFIX: &str = ".partial";
@@ -44,6 +45,10 @@ impl Ticket {
 /// The full path of the file that `path` leads to, which need not exist. Its folder does afterwards.
 fn follow_links(path: &Path) -> io::Result<PathBuf> {
     const MOST_LINKS: usize = 40;
+    if IS_WEB {
+        let cause = "a browser has no files on disk. Store the save's bytes instead";
+        return Err(io::Error::new(io::ErrorKind::Unsupported, cause));
+    }
     let mut path = std::path::absolute(path)?;
     for _ in 0..MOST_LINKS {
         let (folder, name) = (path.parent().zip(path.file_name())).ok_or_else(not_a_file)?;
