@@ -12,6 +12,8 @@ mod joints;
 mod links;
 #[path = "common/models.rs"]
 mod models;
+#[path = "common/placement.rs"]
+mod placement;
 #[path = "common/poses.rs"]
 mod poses;
 #[path = "common/rules.rs"]

@@ -1,4 +1,4 @@
-//! Makes the saved games of [`bevy_lifespan`] work with avian's physics.
+//! Makes the saved games and the memories of [`bevy_lifespan`] work with avian's physics.
 //!
 //! Turn on the feature `2d` for `avian2d` or `3d` for `avian3d`, and add [`AvianLifecyclePlugin`].
 
@@ -13,7 +13,8 @@ compile_error!("turn on the feature `2d` or `3d` of `bevy_lifespan_avian`");
 
 use bevy::prelude::*;
 
-/// Saves and restores avian's bodies, colliders, joints and sleep.
+/// Brings avian's bodies, colliders, joints and sleep back from a save, and from the memory of a
+/// subscene. It also has `SubScene::at` move the poses and velocities that a source gives.
 ///
 /// Avian reflects its solver's indices, which mean nothing in another world, and does not reflect
 /// `Collider`. This plugin keeps the first out of saves and puts the second in. It can be added

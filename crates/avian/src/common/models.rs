@@ -3,7 +3,6 @@
 //! The nodes are not saved, and avian drops a `ColliderConstructorHierarchy` once it has used it.
 
 use bevy::{
-    ecs::entity_disabling::Disabled,
     prelude::*,
     world_serialization::{WorldAssetRoot, WorldInstance},
 };
@@ -31,10 +30,11 @@ fn keep_constructor(
     }
 }
 
-/// A model that has the record before it has an instance comes from a save.
+/// A model that has the record before it has an instance comes from a save or a memory. The
+/// constructor cannot be put back sooner, since a memory would remove it as avian once did.
 fn build_again(
-    added: On<Add<ModelColliders>>,
-    models: Query<&ModelColliders, (Without<WorldInstance>, Allow<Disabled>)>,
+    added: On<Add<WorldInstance>>,
+    models: Query<&ModelColliders>,
     mut commands: Commands,
 ) {
     if let Ok(ModelColliders(constructor)) = models.get(added.entity) {

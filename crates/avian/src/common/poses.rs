@@ -19,7 +19,8 @@ const LEAST_MOVE: f32 = 1e-5;
 const LEAST_TURN: f32 = 0.999_998_5;
 
 /// Avian takes the pose of a new entity from its transform in its first step, whatever the game has
-/// written since. A restored entity is not new to the game, so what it wrote is put back.
+/// written since. One that is restored or remembered is not new to the game, so what it wrote is
+/// put back.
 #[derive(Resource, Default)]
 struct Unstepped {
     restored: Vec<Entity>,
@@ -31,7 +32,8 @@ pub(super) fn build(app: &mut App) {
     app.never_save_if::<Position>(follows_transform)
         .never_save_if::<Rotation>(follows_transform)
         .init_resource::<Unstepped>()
-        .add_observer(note_restored);
+        .add_observer(note_restored)
+        .add_observer(note_member);
 }
 
 fn note_restored(
@@ -41,6 +43,17 @@ fn note_restored(
 ) {
     new.restored.extend(&restored.entities);
     new.restored.retain(|&entity| poses.contains(entity));
+}
+
+/// No event tells which members are remembered, so this holds for all of them.
+fn note_member(
+    added: On<Add<Position>>,
+    members: Query<(), With<InSubScene>>,
+    mut new: ResMut<Unstepped>,
+) {
+    if members.contains(added.entity) {
+        new.restored.push(added.entity);
+    }
 }
 
 pub(super) fn note_written(world: &mut World) {

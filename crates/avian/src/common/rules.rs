@@ -18,7 +18,7 @@ use super::{
         physics_transform::{PreSolveDeltaPosition, PreSolveDeltaRotation},
         prelude::*,
     },
-    colliders, contacts, joints, links, models, poses, sleep, solver,
+    colliders, contacts, joints, links, models, placement, poses, sleep, solver,
     specific::ANCESTOR_MARKER,
 };
 
@@ -29,6 +29,7 @@ pub(crate) fn build(app: &mut App) {
     joints::build(app);
     links::build(app);
     models::build(app);
+    placement::build(app);
     poses::build(app);
     sleep::build(app);
     solver::build(app);

@@ -77,3 +77,16 @@ pub(super) type Scale = Vec2;
 /// Avian keeps this type to itself, but reflects it.
 pub(super) const ANCESTOR_MARKER: &str = "avian2d::ancestor_marker::AncestorMarker\
     <avian2d::collision::collider::backend::ColliderMarker>";
+
+pub(super) fn widen(vector: Vec2) -> Vec3 {
+    vector.extend(0.0)
+}
+
+pub(super) fn flatten(vector: Vec3) -> Vec2 {
+    vector.truncate()
+}
+
+/// A placement that turns the plane over reverses it.
+pub(super) fn turn_spin(spin: &mut avian2d::prelude::AngularVelocity, at: &Transform) {
+    spin.0 *= (at.rotation * Vec3::Z).z.signum();
+}

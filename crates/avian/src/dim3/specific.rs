@@ -10,3 +10,9 @@ pub(super) type Scale = Vec3;
 /// Avian keeps this type to itself, but reflects it.
 pub(super) const ANCESTOR_MARKER: &str = "avian3d::ancestor_marker::AncestorMarker\
     <avian3d::collision::collider::backend::ColliderMarker>";
+
+pub(super) use core::convert::{identity as flatten, identity as widen};
+
+pub(super) fn turn_spin(spin: &mut avian3d::prelude::AngularVelocity, at: &Transform) {
+    spin.0 = at.rotation * spin.0;
+}

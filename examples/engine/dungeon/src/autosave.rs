@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use bevy::prelude::*;
 use bevy_lifespan::prelude::*;
 
-const STEPS_BETWEEN_SAVES: u32 = 150;
+const STEPS_BETWEEN_SAVES: u32 = 225;
 
 pub fn plugin(app: &mut App) {
     app.init_resource::<Tick>()

@@ -15,8 +15,8 @@ pub fn plugin(app: &mut App) {
 #[require(InitializeEntity)]
 #[reflect(Component)]
 #[type_path = "dungeon"]
-struct Hook {
-    links: u8,
+pub struct Hook {
+    pub links: u8,
 }
 
 /// A link, by its place in the chain.
@@ -25,14 +25,19 @@ struct Hook {
 #[type_path = "dungeon"]
 pub struct Link(pub u8);
 
-/// Once in a game: a restored chain comes back from the save.
-fn hang(new: Initializing<(Entity, &Hook, &Transform, &InSubScene)>, mut commands: Commands) {
-    for (hook, &Hook { links }, at, &room) in &new {
+/// Once in a game: a chain comes back from its room's memory, or from the save.
+fn hang(
+    new: Initializing<(Entity, &Hook, &InSubScene)>,
+    transforms: TransformHelper,
+    mut commands: Commands,
+) -> Result {
+    for (hook, &Hook { links }, &room) in &new {
+        let at = transforms.compute_global_transform(hook)?;
         commands.entity(hook).insert(RigidBody::Static);
         let half = Vec2::Y * LINK_LENGTH / 2.0;
         let (mut above, mut anchor) = (hook, Vec2::ZERO);
         for place in 0..links {
-            let center = at.translation - Vec3::Y * LINK_LENGTH * (f32::from(place) + 0.5);
+            let center = at.translation() - Vec3::Y * LINK_LENGTH * (f32::from(place) + 0.5);
             let body = (
                 RigidBody::Dynamic,
                 Collider::capsule(0.1, LINK_LENGTH - 0.2),
@@ -47,4 +52,5 @@ fn hang(new: Initializing<(Entity, &Hook, &Transform, &InSubScene)>, mut command
             (above, anchor) = (link, -half);
         }
     }
+    Ok(())
 }

@@ -10,6 +10,8 @@ use bevy_lifespan::prelude::*;
 use crate::{props::Barrel, purse::Purse};
 
 const SPEED: f32 = 5.0;
+/// Where the hero turns back, in the last room.
+const FAR_END: f32 = 58.0;
 const PAUSE_HOLDER: &str = "the hero's model";
 
 pub fn plugin(app: &mut App) {
@@ -20,16 +22,18 @@ pub fn plugin(app: &mut App) {
         .add_observer(arm);
 }
 
-/// Walks east, along the middle of the rooms.
+/// Walks east along the middle of the rooms, and back.
 #[derive(Component, Reflect)]
 #[require(InitializeEntity)]
 #[reflect(Component)]
 #[type_path = "dungeon"]
 pub struct Hero {
     is_armed: bool,
+    #[reflect(default)]
+    is_returning: bool,
 }
 
-/// Smashes the barrels that it touches.
+/// Smashes the barrels that it touches, and wounds monsters.
 #[derive(Component, Reflect)]
 #[reflect(Component)]
 #[type_path = "dungeon"]
@@ -38,7 +42,10 @@ pub struct Sword;
 fn spawn(assets: Res<AssetServer>, mut commands: Commands) {
     commands.spawn((
         Name::new("hero"),
-        Hero { is_armed: false },
+        Hero {
+            is_armed: false,
+            is_returning: false,
+        },
         Purse::default(),
         WorldAssetRoot(assets.load("models/hero.gltf#Scene0")),
         (
@@ -96,9 +103,11 @@ fn arm(
     }
 }
 
-fn walk(mut heroes: Query<(&Position, &mut LinearVelocity), With<Hero>>) {
-    for (at, mut velocity) in &mut heroes {
-        velocity.0 = Vec2::new(SPEED, -4.0 * at.y);
+fn walk(mut heroes: Query<(&mut Hero, &Position, &mut LinearVelocity)>) {
+    for (mut hero, at, mut velocity) in &mut heroes {
+        hero.is_returning |= at.x > FAR_END;
+        let speed = if hero.is_returning { -SPEED } else { SPEED };
+        velocity.0 = Vec2::new(speed, -4.0 * at.y);
     }
 }
 

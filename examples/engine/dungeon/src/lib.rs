@@ -1,11 +1,13 @@
 //! A small game without a window, on avian's physics and glTF models.
 //!
 //! A hero walks east through three rooms, smashes the barrels that the sword touches, shoves the
-//! others aside, and sets a chain swinging.
+//! others aside, wounds monsters, and sets a chain swinging. Then the hero walks back, and finds the
+//! rooms as they were left.
 
 mod autosave;
 mod chain;
 mod hero;
+mod monsters;
 mod outcome;
 mod props;
 mod purse;
@@ -25,11 +27,12 @@ use bevy_lifespan_avian::AvianLifecyclePlugin;
 pub use autosave::{Autosaves, Tick};
 pub use chain::Link;
 pub use hero::{Hero, Sword};
+pub use monsters::Monster;
 pub use outcome::Outcome;
 pub use props::Barrel;
 pub use purse::Purse;
 
-/// The folder of the rooms, the models and a save of version 1.
+/// The folder of the rooms, the monsters, the models and a save of version 1.
 pub const ASSETS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/assets");
 
 /// The parts of Bevy and the physics that the game runs on.
@@ -65,6 +68,7 @@ pub fn plugin(app: &mut App) {
             autosave::plugin,
             chain::plugin,
             hero::plugin,
+            monsters::plugin,
             props::plugin,
             purse::plugin,
             rooms::plugin,

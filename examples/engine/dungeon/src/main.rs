@@ -1,5 +1,5 @@
 //! Plays the dungeon to its end. Then it opens each autosave, and a save of version 1, in a new
-//! app, and plays on to the same end.
+//! app, and plays on to the same result.
 
 use std::{path::Path, process::ExitCode};
 
@@ -7,7 +7,10 @@ use bevy::{log::LogPlugin, prelude::*};
 use bevy_lifespan::{Harness, prelude::*};
 use dungeon::{ASSETS, Autosaves, Outcome, Tick};
 
-const LAST_STEP: Tick = Tick(680);
+/// The hero is on the way back, and sees the first room again.
+const LAST_STEP: Tick = Tick(1060);
+/// The hero is in the last room, and has not turned.
+const LAST_STEP_OF_VERSION_1: Tick = Tick(680);
 
 fn main() -> ExitCode {
     if let Some(argument) = std::env::args_os().nth(1) {
@@ -27,23 +30,30 @@ fn run() -> Result {
     let folder = tempfile::tempdir()?;
     let mut game = Harness::new((LogPlugin::default(), dungeon::plugin));
     game.insert_resource(Autosaves::to(folder.path()));
-    let first = play_to_the_end(&mut game)?;
-    println!("played through: {first}");
+    let mut way_out = play_to(&mut game, LAST_STEP_OF_VERSION_1)?;
+    let end = play_to(&mut game, LAST_STEP)?;
+    println!("played through: {end}");
 
     game.step_until(Harness::WAIT_FRAMES, |world| {
         world.resource::<Autosaves>().is_idle()
     });
-    let autosaves = game.world().resource::<Autosaves>().ended.iter().cloned();
-    let old_save = Path::new(ASSETS).join("saves/version-1.scn.ron");
-    for path in autosaves.chain([Ok(old_save)]) {
-        let path = path?;
-        let name = path.file_name().unwrap_or_default().display();
-        let outcome = play_to_the_end(&mut restore(&path)?)?;
-        if !outcome.matches(&first) {
-            return Err(format!("{name} ends with {outcome:?}, and not with {first:?}").into());
-        }
-        println!("restored {name}: the same result");
+    for path in &game.world().resource::<Autosaves>().ended {
+        play_on(&path.clone()?, LAST_STEP, &end)?;
     }
+    // The rooms of version 1 have no monsters, and do not remember.
+    way_out.monsters.clear();
+    let old_save = Path::new(ASSETS).join("saves/version-1.scn.ron");
+    play_on(&old_save, LAST_STEP_OF_VERSION_1, &way_out)
+}
+
+/// Fails unless the game in the save has the `expected` outcome at that step.
+fn play_on(save: &Path, step: Tick, expected: &Outcome) -> Result {
+    let name = save.file_name().unwrap_or_default().display();
+    let outcome = play_to(&mut restore(save)?, step)?;
+    if !outcome.matches(expected) {
+        return Err(format!("{name} ends with {outcome:?}, and not with {expected:?}").into());
+    }
+    println!("restored {name}: the same result");
     Ok(())
 }
 
@@ -69,9 +79,9 @@ fn restore(path: &Path) -> Result<Harness> {
     Ok(game)
 }
 
-fn play_to_the_end(game: &mut Harness) -> Result<Outcome> {
+fn play_to(game: &mut Harness, step: Tick) -> Result<Outcome> {
     game.step_until(Harness::WAIT_FRAMES, |world| {
-        *world.resource::<Tick>() == LAST_STEP
+        *world.resource::<Tick>() == step
     });
     Outcome::of(game.world_mut())
 }

@@ -8,6 +8,7 @@ use bevy::prelude::*;
 use crate::{
     chain::Link,
     hero::{Hero, Sword},
+    monsters::Monster,
     props::Barrel,
     purse::Purse,
 };
@@ -28,6 +29,8 @@ pub struct Outcome {
     pub barrels: Vec<Vec2>,
     /// Where the chain's links are, from its hook.
     pub links: Vec<Vec2>,
+    /// The name and the health of each monster, by name.
+    pub monsters: Vec<(String, u32)>,
 }
 
 impl Outcome {
@@ -44,6 +47,12 @@ impl Outcome {
         let links = links.iter(world).sort_by_key::<&Link, _>(|link| link.0);
         let links = links.map(|(_, at)| at.0).collect();
 
+        let mut monsters = world.query::<(&Name, &Monster)>();
+        let monsters = monsters.iter(world);
+        let monsters = monsters.map(|(name, monster)| (name.to_string(), monster.health));
+        let mut monsters: Vec<_> = monsters.collect();
+        monsters.sort();
+
         let mut swords = world.query_filtered::<Entity, With<Sword>>();
         let swords = swords
             .iter(world)
@@ -55,6 +64,7 @@ impl Outcome {
             hero,
             barrels,
             links,
+            monsters,
         })
     }
 
@@ -65,6 +75,7 @@ impl Outcome {
         };
         self.purse == other.purse
             && self.swords == other.swords
+            && self.monsters == other.monsters
             && are_near(&[self.hero], &[other.hero])
             && are_near(&self.barrels, &other.barrels)
             && are_near(&self.links, &other.links)
@@ -85,6 +96,9 @@ impl fmt::Display for Outcome {
             "{gold} gold and {copper} copper, {} barrels left, ",
             self.barrels.len()
         )?;
+        for (name, health) in &self.monsters {
+            write!(f, "{name} with {health} health, ")?;
+        }
         write!(f, "hero at {:.3}", self.hero)?;
         if let Some(end) = self.links.last() {
             write!(f, ", chain's end at {end:.3}")?;

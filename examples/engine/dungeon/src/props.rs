@@ -15,8 +15,9 @@ pub fn plugin(app: &mut App) {
 #[require(InitializeEntity)]
 #[reflect(Component)]
 #[type_path = "dungeon"]
-struct Wall {
-    size: Vec2,
+pub struct Wall {
+    /// Before its transform scales it.
+    pub size: Vec2,
 }
 
 /// Rolls away when it is shoved, and pays when it is smashed.
@@ -25,7 +26,7 @@ struct Wall {
 #[reflect(Component)]
 #[type_path = "dungeon"]
 pub struct Barrel {
-    copper: u32,
+    pub(crate) copper: u32,
 }
 
 fn build_walls(new: Initializing<(Entity, &Wall)>, mut buffer: EndInitializeCommands) {

@@ -6,6 +6,8 @@
 mod bodies;
 #[path = "physics/joints.rs"]
 mod joints;
+#[path = "physics/memory.rs"]
+mod memory;
 #[path = "physics/rules.rs"]
 mod rules;
 #[path = "physics/scene.rs"]

@@ -84,6 +84,39 @@ fn a_second_app_has_every_component_the_same_while_the_chain_swings_and_a_room_u
 }
 
 #[test]
+fn the_first_room_is_found_as_it_was_left() {
+    let cellar = |game: &mut Harness| {
+        let mut outcome = Outcome::of(game.world_mut()).unwrap();
+        outcome.barrels.retain(|at| at.x < 20.0);
+        (outcome.monsters).retain(|(name, _)| ["rat 1", "rat 2", "troll"].contains(&&**name));
+        (outcome.barrels, outcome.monsters)
+    };
+    let mut game = played_to(1);
+    let new = cellar(&mut game);
+    assert_eq!((new.0.len(), new.1.len()), (4, 3));
+    let mut play_to = |step| {
+        game.step_until(Harness::WAIT_FRAMES, |world| {
+            *world.resource::<Tick>() == Tick(step)
+        });
+        cellar(&mut game)
+    };
+    let (barrels, monsters) = play_to(440);
+    assert!(
+        barrels.len() == 2 && !new.0.contains(&barrels[0]),
+        "{barrels:?}"
+    );
+    assert!(
+        matches!(monsters[..], [(_, 5), (_, 1..100)]),
+        "{monsters:?}"
+    );
+    assert_eq!(play_to(600), (vec![], vec![]));
+
+    let (found, survivors) = play_to(1060);
+    assert_eq!((found.len(), survivors), (2, monsters));
+    assert!(found[0].distance(barrels[0]) < 0.01, "{found:?}");
+}
+
+#[test]
 fn a_hundred_restores_leave_the_counts_as_they_were() {
     let mut game = played_to(330);
     let counts = |game: &mut Harness| {
