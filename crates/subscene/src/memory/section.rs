@@ -68,7 +68,17 @@ pub(crate) struct Difference {
     pub awaits_birth: bool,
     /// The type paths of the components that it has lost.
     pub removed: Vec<String>,
+    /// Those that a condition of the game has begun to keep out of saves. Hooks may add them again.
+    #[serde(default)]
+    pub left_out: Vec<String>,
     pub orders: Vec<Order>,
+}
+
+impl Difference {
+    /// The type paths of the source's components that the member enters without.
+    pub fn omitted(&self) -> impl Iterator<Item = &str> {
+        (self.removed.iter().chain(&self.left_out)).map(String::as_str)
+    }
 }
 
 /// An entity that unloaded with the section, and that the source does not describe.
@@ -144,6 +154,7 @@ impl SectionMemory {
                     is_gone: true,
                     awaits_birth: false,
                     removed: Vec::new(),
+                    left_out: Vec::new(),
                     orders: Vec::new(),
                 };
                 changes.members.insert(slot, gone);
@@ -169,6 +180,7 @@ impl SectionMemory {
                 size_of_val(it)
                     + of_identity(&it.identity)
                     + of_paths(&it.removed)
+                    + of_paths(&it.left_out)
                     + of_orders(&it.orders)
             });
             let joiners = (all.joiners.iter()).map(|it| size_of_val(it) + of_orders(&it.orders));

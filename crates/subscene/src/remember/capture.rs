@@ -243,9 +243,13 @@ impl<'w> Capture<'w> {
             baseline.values.iter().filter_map(path)
         };
         let columns = self.live.columns_of(entity);
-        let mut values = Vec::new();
+        let (mut values, mut left_out) = (Vec::new(), Vec::new());
         for column in &*columns {
             let before = entered().find(|(path, _)| *path == column.facts.path);
+            if self.live.is_left_out(column, entity) {
+                left_out.extend(before.map(|(path, _)| path.clone()));
+                continue;
+            }
             let now = self.live.digest(column, entity);
             if now.is_some() && now != before.map(|(_, digest)| digest) {
                 values.extend(self.live.copy(column, entity));
@@ -272,13 +276,17 @@ impl<'w> Capture<'w> {
             || entity
                 .get()
                 .is_some_and(InitializeSubSceneEntity::is_enabled);
-        let differs =
-            awaits_birth || !(values.is_empty() && removed.is_empty() && orders.is_empty());
+        let differs = awaits_birth
+            || !(values.is_empty()
+                && removed.is_empty()
+                && left_out.is_empty()
+                && orders.is_empty());
         let difference = differs.then(|| Difference {
             identity: baseline.identity.clone(),
             is_gone: false,
             awaits_birth,
             removed,
+            left_out,
             orders,
         });
         (difference, values)

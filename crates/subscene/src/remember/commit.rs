@@ -67,10 +67,14 @@ fn visit(world: &World, entered: &[Entered]) -> Visit {
     for member in entered {
         let (mut values, mut orders) = (Vec::new(), Baseline::DIFFERS);
         let difference = member.difference.as_ref();
+        let omitted = || difference.into_iter().flat_map(Difference::omitted);
         // One that a hook has despawned already is gone at the end of the visit, like any other.
         if let Ok(entity) = world.get_entity(member.entity) {
             for column in &*live.columns_of(entity) {
                 let path = column.facts.path;
+                if omitted().any(|it| it == path) || live.is_left_out(column, entity) {
+                    continue;
+                }
                 values.extend(live.digest(column, entity).map(|digest| {
                     match member.remembered.contains(&path) {
                         true => (path, Baseline::DIFFERS),
@@ -82,9 +86,8 @@ fn visit(world: &World, entered: &[Entered]) -> Visit {
                 orders = digest_of_orders(&live.orders(entity, |it| ids.get(&it).copied()));
             }
         }
-        let removed = difference.iter().flat_map(|it| &it.removed);
-        let removed = removed.map(|path| (path.as_str(), Baseline::DIFFERS));
-        let numbered = values.into_iter().chain(removed).map(|(path, digest)| {
+        let omitted = omitted().map(|path| (path, Baseline::DIFFERS));
+        let numbered = values.into_iter().chain(omitted).map(|(path, digest)| {
             let number = numbers.entry(path).or_insert_with(|| {
                 visit.types.push(path.into());
                 visit.types.len() as u32 - 1

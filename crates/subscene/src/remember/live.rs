@@ -94,9 +94,11 @@ impl<'w> LiveValues<'w> {
             }
             Some(value)
         };
-        catching(column, || {
-            copy().filter(|_| !column.is_left_out(self.world, entity.id()))
-        })
+        catching(column, copy).filter(|_| !self.is_left_out(column, entity))
+    }
+
+    pub fn is_left_out(&self, column: &Column, entity: EntityRef) -> bool {
+        catching(column, || Some(column.is_left_out(self.world, entity.id()))).unwrap_or(true)
     }
 
     /// `None` for a component that plays no part in whether a member has changed.

@@ -119,12 +119,11 @@ impl Recall {
         let Some(difference) = &member.difference else {
             return;
         };
-        for removed in difference
-            .removed
-            .iter()
+        for omitted in difference
+            .omitted()
             .filter_map(|it| component_named(world, it))
         {
-            draft.retain(|component| component != removed);
+            draft.retain(|component| component != omitted);
         }
         for mut value in self.memory.values.remove(&id).unwrap_or_default() {
             member.remembered.push(value.facts.path);

@@ -93,6 +93,27 @@ fn what_is_not_reflected_or_never_saved_comes_from_the_source() {
 }
 
 #[test]
+fn what_a_condition_has_begun_to_leave_out_is_made_again_as_after_a_restore() {
+    #[derive(Component, Default)]
+    #[require(Fuse(70.0))]
+    struct Bomb;
+    let mut game = game();
+    game.never_save_if::<Fuse>(|world, it| world.get::<Health>(it).is_some_and(|it| it.now < 5));
+    let source = SceneSource::code(|scene| {
+        scene.spawn((member("bat"), Bomb, health(10), Fuse(50.0)));
+        scene.spawn((member("rat"), Bomb, health(1), Fuse(50.0)));
+        Ok(())
+    });
+    let cave = game.visit("cave", source);
+    game.edit("bat").insert(health(2));
+    for _ in 0..3 {
+        game.leave_and_come_back(cave);
+        let fuses = ["bat", "rat"].map(|name| game.edit(name).get::<Fuse>().unwrap().0.round());
+        assert_eq!(fuses, [70.0, 50.0]);
+    }
+}
+
+#[test]
 fn a_kill_in_the_frame_of_the_unload_is_one_kill_and_its_loot_is_kept() {
     let mut game = game();
     game.add_systems(
