@@ -1,5 +1,7 @@
 //! A headless battle of two fleets, with about 100,000 entities alive at a time.
 //!
+//! `cargo run --release -p arena`
+//!
 //! `ships` and `shots` hold the game. The rest runs it and reports on it.
 
 mod grid;
