@@ -23,6 +23,7 @@ use crate::{
     error::{LoadError, LoadErrorKind},
     membership::SceneSection,
     models::Model,
+    stable_id::StableHasher,
 };
 
 /// A copy of the entities of a `WorldAsset`, with the ids that they have in it.
@@ -179,31 +180,21 @@ fn keys_by_name(
     // The one root of a glTF scene has the name of the scene, or its number.
     let has_one_root = order.get(1).is_none_or(|(_, parent)| parent.is_some());
     let mut hashes = vec![0; entities.len()];
-    let mut namesakes = HashMap::<(Option<usize>, &str), u32>::new();
+    let mut namesakes = HashMap::<(Option<usize>, &str), u64>::new();
     let (mut keys, mut taken) = (EntityHashMap::new(), EntityHashSet::new());
     for &(at, parent) in order {
         let name = (entities[at].get::<Name>()).filter(|_| parent.is_some() || !has_one_root);
         let name = name.map_or("", Name::as_str);
         let place = namesakes.entry((parent, name)).or_default();
-        let above = parent.map_or(FNV_START, |parent| hashes[parent]);
-        // No name holds the byte that ends it.
-        let step = name.bytes().chain([0xff]).chain(place.to_le_bytes());
-        hashes[at] = fnv(above, step);
+        let above = parent.map_or(0, |parent| hashes[parent]);
+        hashes[at] = StableHasher::of_numbers([above, StableHasher::of_text(name), *place]);
         *place += 1;
         while !taken.insert(key_from(hashes[at])) {
-            hashes[at] = fnv(hashes[at], [0xff]);
+            hashes[at] = StableHasher::of_numbers([hashes[at]]);
         }
         keys.insert(entities[at].key, key_from(hashes[at]));
     }
     keys
-}
-
-const FNV_START: u64 = 0xcbf2_9ce4_8422_2325;
-
-/// FNV-1a.
-fn fnv(start: u64, bytes: impl IntoIterator<Item = u8>) -> u64 {
-    let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    bytes.into_iter().fold(start, mix)
 }
 
 /// The highest indices stand for missing entities, so it leaves out the top bit.

@@ -9,6 +9,7 @@ use crate::{
         document::{Document, FileEntity, Value},
         relations::Role,
     },
+    stable_id::StableHasher,
 };
 
 /// Makes each instance the root of its prefab, followed by the other parts.
@@ -95,10 +96,5 @@ fn inherit(values: &mut Vec<Value>, original: &Original, map: impl Fn(Entity) ->
 /// Mixes a part's key into its instance's. Saves remember members by the result, so this is part
 /// of the format.
 fn derive(scope: u64, key: Entity) -> u64 {
-    let mix = |bits: u64| {
-        let bits = (bits ^ (bits >> 32)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        let bits = (bits ^ (bits >> 29)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        bits ^ (bits >> 32)
-    };
-    mix(mix(scope).wrapping_add(key.to_bits()))
+    StableHasher::of_numbers([scope, key.to_bits()])
 }
