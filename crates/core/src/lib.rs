@@ -62,7 +62,7 @@ pub mod api {
         order::{OrderFirst, OrderLast, Priority, SystemLabel, SystemOrderPass},
         ownership::{Ghost, LinkedEntityGroup, LinkedTo, OutlivesOwner, WorldRole},
         pass::{Group, PassIter, PassParIter, PassQuery},
-        pause::{IgnorePause, KeepInPause, PauseGame, PauseHolder, PauseMode, not_paused},
+        pause::{IgnorePause, KeepInPausePlugin, PauseGame, PauseHolder, PauseMode, not_paused},
         phases::{
             DestroyCommands, DestroyPhase, EndInitializeCommands, EndInitializePhase,
             InstantiateCommands, InstantiatePhase,

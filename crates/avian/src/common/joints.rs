@@ -1,7 +1,7 @@
 //! Gets restored joints into avian's islands.
 
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
-use bevy_lifespan::KeepInPause;
+use bevy_lifespan::KeepInPausePlugin;
 
 use super::avian::{
     dynamics::{joints::joint_graph::JointGraphChange, solver::islands::BodyIslandNode},
@@ -10,7 +10,7 @@ use super::avian::{
 
 pub(super) fn build(app: &mut App) {
     // A game is often restored from a menu, and avian reads these in its next step.
-    app.add_plugins(KeepInPause::<JointGraphChange>::default());
+    app.add_plugins(KeepInPausePlugin::<JointGraphChange>::default());
 }
 
 /// A joint outlives its bodies, and a save may hold it without them. Avian lets such a joint

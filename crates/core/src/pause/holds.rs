@@ -61,8 +61,8 @@ impl fmt::Display for PauseHolder {
 /// Time goes on in the frame after the last release, and the paused time is never caught up. If
 /// the hold cut a frame short, that next frame plays the rest of it, so all clocks agree again.
 ///
-/// Messages for the fixed steps wait for them, as [`KeepInPause`](crate::KeepInPause) describes.
-/// Other messages expire as usual.
+/// Messages for the fixed steps wait for them, as [`KeepInPausePlugin`](crate::KeepInPausePlugin)
+/// describes. Other messages expire as usual.
 ///
 /// ```
 /// # use bevy_lifespan::{Harness, prelude::*};

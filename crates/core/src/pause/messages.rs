@@ -35,26 +35,26 @@ use indexmap::IndexSet;
 /// #[derive(Message)]
 /// struct Jump;
 ///
-/// let mut game = Harness::new(KeepInPause::<Jump>::default());
+/// let mut game = Harness::new(KeepInPausePlugin::<Jump>::default());
 /// game.add_message::<Jump>().world_mut().write_message(Jump);
 /// game.world_mut().resource_mut::<PauseGame>().hold("menu", PauseMode::Gameplay);
 /// assert_eq!(game.step_frames(100).world().resource::<Messages<Jump>>().len(), 1);
 /// ```
-pub struct KeepInPause<M>(PhantomData<fn() -> M>);
+pub struct KeepInPausePlugin<M>(PhantomData<fn() -> M>);
 
-impl<M> Default for KeepInPause<M> {
+impl<M> Default for KeepInPausePlugin<M> {
     fn default() -> Self {
         Self(PhantomData)
     }
 }
 
-impl<M> fmt::Debug for KeepInPause<M> {
+impl<M> fmt::Debug for KeepInPausePlugin<M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(core::any::type_name::<Self>())
     }
 }
 
-impl<M: Message> Plugin for KeepInPause<M> {
+impl<M: Message> Plugin for KeepInPausePlugin<M> {
     fn build(&self, app: &mut App) {
         let without_queue: WithoutQueue = |world, work| {
             (world.try_resource_scope(|world, _: Mut<Messages<M>>| work(world)))
@@ -76,7 +76,7 @@ type WithoutQueue = fn(&mut World, &mut dyn FnMut(&mut World));
 /// The message queues that a pause leaves alone.
 #[derive(Resource, Default)]
 pub(crate) struct PausedMessages {
-    /// Those of [`KeepInPause`].
+    /// Those of [`KeepInPausePlugin`].
     named: BTreeMap<ComponentId, WithoutQueue>,
     /// Those that the fixed schedules use, each with the first such schedule.
     found: BTreeMap<ComponentId, InternedScheduleLabel>,

@@ -309,7 +309,7 @@ fn messages_for_the_fixed_steps_arrive_once_after_a_pause_and_other_queues_stay_
     for ((writes_in, holds_in), is_named) in cases.flat_map(|case| [(case, false), (case, true)]) {
         let game = &mut Game::new(false);
         if is_named {
-            game.add_plugins(KeepInPause::<Jump>::default());
+            game.add_plugins(KeepInPausePlugin::<Jump>::default());
         }
         hold_in(game, holds_in);
         let (read, seen) = List::pair();

@@ -15,7 +15,7 @@ fn a_message_that_a_pause_may_lose_is_found_until_its_type_is_named() {
     for (holds_early, is_named) in [(true, false), (true, true), (false, false)] {
         let mut game = Harness::default();
         if is_named {
-            game.add_plugins(KeepInPause::<Jump>::default());
+            game.add_plugins(KeepInPausePlugin::<Jump>::default());
         }
         game.add_message::<Jump>()
             .add_systems(FixedUpdate, |_: MessageReader<Jump>| {})
