@@ -78,7 +78,7 @@ impl bevy_ecs::entity::MapEntities for SubSceneMemory {
 #[cfg_attr(feature = "bevy_camera", require(bevy_camera::visibility::Visibility))]
 #[reflect(Component, Clone, Debug)]
 #[type_path = "bevy_lifespan"]
-pub struct ModelNode {
+pub struct PendingModelNode {
     /// From the root down, each node's name, and its place among the siblings of that name.
     pub(crate) path: Vec<(String, u32)>,
     /// The entities that name it.
@@ -91,7 +91,7 @@ pub struct ModelNode {
 pub(crate) fn is_in_format_1(ty: core::any::TypeId) -> bool {
     use core::any::TypeId;
     ![
-        TypeId::of::<ModelNode>(),
+        TypeId::of::<PendingModelNode>(),
         TypeId::of::<SubSceneRequests>(),
         TypeId::of::<PrefabInstance>(),
         TypeId::of::<InLevel>(),
@@ -200,7 +200,12 @@ pub fn register_file_types(registry: &mut TypeRegistry) {
     register!(InSubScene, SceneSection, NotSaved);
     register!(PrefabInstance);
     register!(Level, InLevel, Persistent);
-    register!(SaveHeader, SubSceneMemory, SubSceneRequests, ModelNode);
+    register!(
+        SaveHeader,
+        SubSceneMemory,
+        SubSceneRequests,
+        PendingModelNode
+    );
     #[cfg(feature = "bevy_world_serialization")]
     {
         use crate::{

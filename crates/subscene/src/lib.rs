@@ -70,7 +70,7 @@ pub mod api {
         error::{LoadError, LoadErrorKind},
         events::{RestoreFailed, Restored, SubSceneChanged, SubSceneFailed, SubSceneReady},
         ext::{SubSceneAppExt, SubSceneExt},
-        format::{ModelNode, NotSaved, PrefabInstance},
+        format::{NotSaved, PendingModelNode, PrefabInstance},
         level::{InLevel, Level, Levels, Persistent},
         membership::{EndsWithSubScene, InSubScene, SceneSection},
         plugin::{SubScenePlugin, SubSceneSystems},

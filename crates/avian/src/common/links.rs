@@ -6,7 +6,7 @@ use bevy::{
     ecs::{entity::EntityHashSet, entity_disabling::Disabled, world::DeferredWorld},
     prelude::*,
 };
-use bevy_lifespan::{ModelNode, prelude::*};
+use bevy_lifespan::{PendingModelNode, prelude::*};
 
 use super::{avian::prelude::*, specific::ANCESTOR_MARKER};
 
@@ -76,7 +76,11 @@ fn attach_when_shown(
 
 /// A restore moves what was attached to a model from a stand-in to the node. Avian loses its marks
 /// when a collider moves within one tree.
-fn mark_model(replaced: On<Remove<ModelNode>>, links: Query<&ChildOf>, mut commands: Commands) {
+fn mark_model(
+    replaced: On<Remove<PendingModelNode>>,
+    links: Query<&ChildOf>,
+    mut commands: Commands,
+) {
     let Ok(&ChildOf(root)) = links.get(replaced.entity) else {
         return;
     };

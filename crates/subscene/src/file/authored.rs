@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use super::{container::is_compact, decode::decode, document::Document, text::TextFile};
 use crate::{
     error::{LoadError, LoadErrorKind},
-    format::{ModelNode, SubSceneMemory, SubSceneRequests},
+    format::{PendingModelNode, SubSceneMemory, SubSceneRequests},
     level::Level,
     membership::InSubScene,
     sections::SubSceneSections,
@@ -44,7 +44,7 @@ fn drop_runtime_state(document: &mut Document) {
         TypeId::of::<SubSceneRequests>(),
         TypeId::of::<Level>(),
         TypeId::of::<StableId>(),
-        TypeId::of::<ModelNode>(),
+        TypeId::of::<PendingModelNode>(),
     ];
     for entity in &mut document.entities {
         (entity.values).retain(|value| !runtime.contains(&value.facts.id));

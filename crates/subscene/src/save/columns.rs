@@ -14,7 +14,7 @@ use bevy_reflect::{
 use super::policy::Policy;
 use crate::{
     file::{ComponentFacts, Form, SaveRules, Value, copy, reads_itself},
-    format::ModelNode,
+    format::PendingModelNode,
 };
 
 /// One type that is saved.
@@ -147,7 +147,12 @@ impl<'w> Columns<'w> {
     }
 
     /// The components of what stands in for `node` of the model under `root`.
-    pub fn stand_in(&mut self, node: Entity, root: Entity, stand_in: ModelNode) -> Vec<Value> {
+    pub fn stand_in(
+        &mut self,
+        node: Entity,
+        root: Entity,
+        stand_in: PendingModelNode,
+    ) -> Vec<Value> {
         let values = [
             self.own_value(stand_in),
             self.own_value(ChildOf(root)),

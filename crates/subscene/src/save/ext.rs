@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     file::SaveRules,
-    format::{ModelNode, SubSceneMemory, SubSceneRequests},
+    format::{PendingModelNode, SubSceneMemory, SubSceneRequests},
     sealed::Sealed,
 };
 
@@ -80,7 +80,7 @@ pub(crate) fn install(app: &mut App) {
     // A save needs to know these, and cannot register them itself.
     app.world_mut().register_component::<SubSceneMemory>();
     app.world_mut().register_component::<SubSceneRequests>();
-    app.world_mut().register_component::<ModelNode>();
+    app.world_mut().register_component::<PendingModelNode>();
     #[cfg(feature = "bevy_camera")]
     super::bevy_types::add_rules(app);
     Slots::fill_round(app.world_mut(), RoundStep::ReportSaves, report_saves);

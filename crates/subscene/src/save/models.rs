@@ -1,6 +1,6 @@
 //! Leaves out the entities that Bevy spawns for a model, and finds them again after a restore.
 //!
-//! A node that a saved entity names is saved as a [`ModelNode`], a stand-in under the model's root.
+//! A node that a saved entity names is saved as a [`PendingModelNode`], a stand-in under the model's root.
 //! Once Bevy has spawned the model again, the references move to the real node.
 
 use bevy_app::App;
@@ -15,7 +15,7 @@ use bevy_world_serialization::{WorldInstance, WorldInstanceReady, WorldInstanceS
 
 use crate::{
     file::{ComponentFacts, Form, Role, copy},
-    format::ModelNode,
+    format::PendingModelNode,
 };
 
 /// The models of one save.
@@ -23,7 +23,7 @@ use crate::{
 pub(crate) struct Models {
     /// The root of each node's model.
     roots: EntityHashMap<Entity>,
-    stand_ins: EntityIndexMap<ModelNode>,
+    stand_ins: EntityIndexMap<PendingModelNode>,
 }
 
 impl Models {
@@ -57,7 +57,7 @@ impl Models {
                 return false;
             }
             let holders = Vec::new();
-            (self.stand_ins).insert(node, ModelNode { path, holders });
+            (self.stand_ins).insert(node, PendingModelNode { path, holders });
         }
         let holders = &mut self.stand_ins[&node].holders;
         holders.extend((holders.last() != Some(&holder)).then_some(holder));
@@ -87,7 +87,7 @@ impl Models {
     pub fn into_stand_ins(
         self,
         world: &World,
-    ) -> impl Iterator<Item = (Entity, Entity, ModelNode)> {
+    ) -> impl Iterator<Item = (Entity, Entity, PendingModelNode)> {
         self.stand_ins.into_iter().map(move |(node, mut stand_in)| {
             // Children get their parent back in this order.
             let children = world.get::<Children>(node).into_iter().flatten();
@@ -137,14 +137,14 @@ fn on_model_ready(ready: On<WorldInstanceReady>, mut commands: Commands) {
 fn replace_stand_ins(world: &mut World, ready: WorldInstanceReady) {
     let root = ready.entity;
     let children = world.get::<Children>(root).into_iter().flatten();
-    let stand_in = |&child: &Entity| Some((child, world.get::<ModelNode>(child)?.clone()));
+    let stand_in = |&child: &Entity| Some((child, world.get::<PendingModelNode>(child)?.clone()));
     let stand_ins: Vec<_> = children.filter_map(stand_in).collect();
     let spawner = world.get_resource::<WorldInstanceSpawner>();
     let Some(spawner) = spawner.filter(|_| !stand_ins.is_empty()) else {
         return;
     };
     let nodes: EntityHashSet = spawner.iter_instance_entities(ready.instance_id).collect();
-    let find = |(stand_in, ModelNode { path, .. }): &(Entity, ModelNode)| {
+    let find = |(stand_in, PendingModelNode { path, .. }): &(Entity, PendingModelNode)| {
         let node = path.iter().try_fold(root, |parent, (name, place)| {
             namesakes(world, parent, name, |e| nodes.contains(&e)).nth(*place as usize)
         });
@@ -160,7 +160,7 @@ fn replace_stand_ins(world: &mut World, ready: WorldInstanceReady) {
     };
     // All at once, so that a joint between two nodes never names one node and one stand-in.
     let replacements: EntityHashMap<Entity> = stand_ins.iter().map(find).collect();
-    for (stand_in, ModelNode { holders, .. }) in stand_ins {
+    for (stand_in, PendingModelNode { holders, .. }) in stand_ins {
         // The game may have attached more since the restore. Those go last.
         let children = world.get::<Children>(stand_in).map(|all| all.to_vec());
         for holder in holders.into_iter().chain(children.into_iter().flatten()) {

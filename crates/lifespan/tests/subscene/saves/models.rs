@@ -2,7 +2,7 @@
 
 use bevy_asset::{AssetPlugin, Assets, Handle, uuid_handle};
 use bevy_ecs::prelude::*;
-use bevy_lifespan::{Harness, ModelNode, prelude::*};
+use bevy_lifespan::{Harness, PendingModelNode, prelude::*};
 use bevy_transform::components::Transform;
 use bevy_world_serialization::{
     DynamicWorld, DynamicWorldRoot, WorldAsset, WorldAssetRoot, WorldSerializationPlugin,
@@ -64,7 +64,7 @@ fn assert_is_armed(game: &mut Harness) {
     assert_eq!(**on::<Children>(game, "hand").unwrap(), [sword, ring]);
     assert_eq!(on(game, "falcon"), Some(&Target(hand)));
     assert_eq!(game.parent("gem"), ring);
-    let mut stand_ins = game.world_mut().query::<&ModelNode>();
+    let mut stand_ins = game.world_mut().query::<&PendingModelNode>();
     assert_eq!(stand_ins.iter(game.world()).count(), 0);
 }
 
@@ -94,7 +94,7 @@ fn attachments_outlast_a_save_that_is_made_before_the_model_has_loaded() {
     let first = save(&armed_knight(WorldAssetRoot(KNIGHT)), SaveFormat::Text);
     let mut waiting = restore(without_the_model(), first);
     let stand_in = waiting.step_frames(2).parent("sword");
-    assert!(waiting.world().get::<ModelNode>(stand_in).is_some());
+    assert!(waiting.world().get::<PendingModelNode>(stand_in).is_some());
     assert_eq!(
         waiting.world().get(stand_in),
         Some(&Transform::from_xyz(2.0, 1.0, 0.0))
