@@ -54,7 +54,11 @@ fn there_and_back(options: &Options) -> Result {
     println!(
         "walked out     {kills} kills, {chests} chests looted, {drops} coins dropped, chased across {crossings} borders"
     );
-    let bytes = first.app.world().resource::<SubSceneMemories>().bytes();
+    let bytes = first
+        .app
+        .world()
+        .resource::<SubSceneMemories>()
+        .size_in_bytes();
     println!("memory         {bytes} bytes");
 
     let start = Instant::now();

@@ -87,7 +87,7 @@ impl Linger {
 #[component(immutable, clone_behavior = Ignore)]
 pub struct Remains {
     pub(crate) death: Death,
-    pub(crate) since: Duration,
+    pub(crate) died_at: Duration,
     /// `None` for one that goes with its owner.
     pub(crate) linger: Option<Linger>,
 }
@@ -99,8 +99,8 @@ impl Remains {
     }
 
     /// The elapsed time of Bevy's virtual clock when it died.
-    pub fn since(&self) -> Duration {
-        self.since
+    pub fn died_at(&self) -> Duration {
+        self.died_at
     }
 
     /// Whether it stays until it is released, and not for a time or with its owner.

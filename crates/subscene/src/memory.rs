@@ -30,7 +30,7 @@ use crate::{
 /// # use bevy_ecs::prelude::*;
 /// # use bevy_lifespan::prelude::*;
 /// fn new_game(mut memories: ResMut<SubSceneMemories>) {
-///     println!("forgetting {} bytes", memories.bytes());
+///     println!("forgetting {} bytes", memories.size_in_bytes());
 ///     memories.clear();
 /// }
 /// # bevy_ecs::system::assert_is_system(new_game);
@@ -50,7 +50,7 @@ impl SubSceneMemories {
     /// About how much memory it takes, without what the remembered components own on the heap.
     ///
     /// It walks through all that is remembered, so do not ask in each frame.
-    pub fn bytes(&self) -> usize {
+    pub fn size_in_bytes(&self) -> usize {
         let sections = (self.sections.iter())
             .map(|(id, memory)| size_of_val(id) + size_of_val(memory) + memory.heap_bytes());
         let of_value = |value: &Value| size_of_val(value) + size_of_val(&*value.data);

@@ -117,12 +117,12 @@ impl Lingering {
         kept.retain(|entry| entry.status != CleanupStatus::Remains);
         Slots::emit(world, RoundEvent::Lingering(&kept));
 
-        let since = now(world).unwrap_or_default();
+        let died_at = now(world).unwrap_or_default();
         for entry in kept {
             let (entity, death) = (entry.entity, entry.death());
             let linger = (world.get(entity).copied()).filter(|_| self.roots.contains(&entity));
             if let Some(time) = linger.and_then(Linger::duration) {
-                let deadline = (since.saturating_add(time), entity);
+                let deadline = (died_at.saturating_add(time), entity);
                 world.get_resource_or_init::<Deadlines>().0.insert(deadline);
             }
             // Its own pause would stop the clock that ends it.
@@ -134,7 +134,7 @@ impl Lingering {
             }
             let remains = Remains {
                 death,
-                since,
+                died_at,
                 linger,
             };
             edit(world, entity, |mut entity| _ = entity.insert(remains));

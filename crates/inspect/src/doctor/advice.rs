@@ -37,7 +37,7 @@ impl fmt::Display for Symptom {
             Self::WrongAfterRestore => "A restored game differs from the saved one",
             Self::MessageLost => "A message did not arrive",
             Self::NoReuse => "A pool does not reuse",
-            Self::UnresolvedReference => "A reference does not resolve",
+            Self::ReferenceUnresolved => "A reference does not resolve",
             Self::NotRemembered => "A change was not remembered",
         })
     }

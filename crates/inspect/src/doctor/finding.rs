@@ -70,7 +70,7 @@ pub enum Symptom {
     /// A pool does not reuse.
     NoReuse,
     /// A `StableRef` does not resolve.
-    UnresolvedReference,
+    ReferenceUnresolved,
     /// A subscene has lost what it remembered.
     NotRemembered,
 }
@@ -102,7 +102,7 @@ impl Cause {
             }
             Streamed { .. } | StreamingMistake { .. } => Symptom::NotLoaded,
             PrefabFailed { .. } => Symptom::NotLoaded,
-            ReferenceUnresolved { .. } | StableNameShared { .. } => Symptom::UnresolvedReference,
+            ReferenceUnresolved { .. } | StableNameShared { .. } => Symptom::ReferenceUnresolved,
             ChangesDropped { .. } => Symptom::NotRemembered,
             NotAMember | InSection { .. } | Persistent => Symptom::LeftByUnload,
             BehaviorHeld { .. } => Symptom::BehaviorDidNotStart,

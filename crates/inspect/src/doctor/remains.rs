@@ -13,7 +13,7 @@ const USUAL_STAY: Duration = Duration::from_secs(5);
 
 pub(super) fn not_released(world: &World, entity: EntityRef, remains: &Remains) -> Option<Cause> {
     let now = world.get_resource::<Time<Virtual>>().map(Time::elapsed);
-    let is_old = now.is_none_or(|now| now.saturating_sub(remains.since()) > USUAL_STAY);
+    let is_old = now.is_none_or(|now| now.saturating_sub(remains.died_at()) > USUAL_STAY);
     // A part that was taken off its body has no time of its own.
     let is_loose =
         || !entity.contains::<Linger>() && owners_of(world, entity.id()).next().is_none();

@@ -77,7 +77,7 @@ impl Remembering for Harness {
     }
 
     fn memory(&self) -> usize {
-        self.world().resource::<SubSceneMemories>().bytes()
+        self.world().resource::<SubSceneMemories>().size_in_bytes()
     }
 }
 
