@@ -1,4 +1,4 @@
-//! The adapter for `avian2d`. Saved games hold the paths of the reflected types below it.
+//! The adapter for `avian2d`.
 
 #![allow(clippy::duplicate_mod, reason = "each dimension has its own avian")]
 

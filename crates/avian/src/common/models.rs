@@ -7,12 +7,7 @@ use bevy::{
     world_serialization::{WorldAssetRoot, WorldInstance},
 };
 
-use super::avian::prelude::*;
-
-/// How the colliders of this model were built.
-#[derive(Component, Reflect)]
-#[reflect(Component)]
-struct ModelColliders(ColliderConstructorHierarchy);
+use super::{avian::prelude::*, specific::ModelColliders};
 
 pub(super) fn build(app: &mut App) {
     app.register_type::<ModelColliders>()

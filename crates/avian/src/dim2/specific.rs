@@ -74,6 +74,12 @@ impl From<Shape> for SharedShape {
 
 pub(super) type Scale = Vec2;
 
+/// How the colliders of this model were built. Saves hold its path, which differs by dimension.
+#[derive(Component, Reflect)]
+#[reflect(Component)]
+#[type_path = "bevy_lifespan::avian2d"]
+pub(super) struct ModelColliders(pub(super) avian2d::prelude::ColliderConstructorHierarchy);
+
 /// Avian keeps this type to itself, but reflects it.
 pub(super) const ANCESTOR_MARKER: &str = "avian2d::ancestor_marker::AncestorMarker\
     <avian2d::collision::collider::backend::ColliderMarker>";

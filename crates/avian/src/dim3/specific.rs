@@ -7,6 +7,12 @@ pub(super) type Shape = avian3d::parry::shape::SharedShape;
 
 pub(super) type Scale = Vec3;
 
+/// How the colliders of this model were built. Saves hold its path, which differs by dimension.
+#[derive(Component, Reflect)]
+#[reflect(Component)]
+#[type_path = "bevy_lifespan::avian3d"]
+pub(super) struct ModelColliders(pub(super) avian3d::prelude::ColliderConstructorHierarchy);
+
 /// Avian keeps this type to itself, but reflects it.
 pub(super) const ANCESTOR_MARKER: &str = "avian3d::ancestor_marker::AncestorMarker\
     <avian3d::collision::collider::backend::ColliderMarker>";
