@@ -1,7 +1,7 @@
 //! What a game can choose about the end of a connection.
 
 /// What becomes of a client's ghosts when its connection ends.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum OnDisconnect {
     /// They are destroyed with the reason `SceneUnload`, so `killed()` leaves them out.

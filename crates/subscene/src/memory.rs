@@ -46,6 +46,14 @@ pub struct SubSceneMemories {
     facts: HashMap<(TypeId, bool), Arc<ComponentFacts>>,
 }
 
+impl core::fmt::Debug for SubSceneMemories {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_struct("SubSceneMemories")
+            .field("sections", &self.sections.len())
+            .finish_non_exhaustive()
+    }
+}
+
 impl SubSceneMemories {
     /// About how much memory it takes, without what the remembered components own on the heap.
     ///

@@ -96,9 +96,9 @@ impl fmt::Display for StableRef {
 /// The name by which [`StableRef::named`] finds an entity from any file.
 ///
 /// While two entities in the world have the same one, a reference finds neither.
-#[derive(Component, Reflect, Clone, Debug, PartialEq, Eq)]
+#[derive(Component, Reflect, Clone, Debug, PartialEq, Eq, Hash)]
 #[component(immutable, on_insert = list, on_discard = unlist)]
-#[reflect(Component, Clone, Debug, PartialEq)]
+#[reflect(Component, Clone, Debug, PartialEq, Hash)]
 #[type_path = "bevy_lifespan"]
 pub struct StableName(String);
 
@@ -111,6 +111,12 @@ impl StableName {
     /// The name.
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+}
+
+impl fmt::Display for StableName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
     }
 }
 

@@ -133,6 +133,7 @@ impl<'s, T: LeavingData> Leaving<'_, 's, T> {
 }
 
 /// Iterates over a [`Leaving`].
+#[must_use = "it visits nothing until it is iterated"]
 pub struct LeavingIter<'a, 's, T: LeavingData> {
     copies: core::slice::Iter<'a, Copied<T>>,
     live: PassIter<'a, 's, (Entity, Fetch<T>), ()>,
@@ -166,6 +167,7 @@ impl<'a, 's, T: LeavingData> IntoIterator for &'a Leaving<'_, 's, T> {
 }
 
 /// Runs a closure over a [`Leaving`], in parallel. The copies run on the calling thread.
+#[must_use = "it visits nothing until `for_each` is called"]
 pub struct LeavingParIter<'a, 's, T: LeavingData> {
     copies: &'a [Copied<T>],
     live: PassParIter<'a, 's, (Entity, Fetch<T>), ()>,
@@ -173,7 +175,6 @@ pub struct LeavingParIter<'a, 's, T: LeavingData> {
 
 impl<'a, T: LeavingData> LeavingParIter<'a, '_, T> {
     /// Sets how the pass is cut into tasks.
-    #[must_use]
     pub fn batching_strategy(mut self, batching: BatchingStrategy) -> Self {
         self.live = self.live.batching_strategy(batching);
         self

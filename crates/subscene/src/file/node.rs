@@ -65,6 +65,15 @@ impl SceneNode<'_> {
     }
 }
 
+impl core::fmt::Debug for SceneNode<'_> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_struct("SceneNode")
+            .field("asset_path", &self.path)
+            .field("name", &self.name())
+            .finish_non_exhaustive()
+    }
+}
+
 /// What is known of the types that the rules have inserted.
 struct InsertedTypes {
     registry: AppTypeRegistry,

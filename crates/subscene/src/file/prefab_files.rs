@@ -39,6 +39,12 @@ impl From<&str> for PrefabFile {
     }
 }
 
+impl From<&String> for PrefabFile {
+    fn from(path: &String) -> Self {
+        Self::new(path)
+    }
+}
+
 impl From<String> for PrefabFile {
     fn from(path: String) -> Self {
         Self::new(path)

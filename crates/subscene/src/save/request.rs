@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use bevy_ecs::prelude::*;
 
 /// The two forms of a save. A restore recognises either.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SaveFormat {
     /// Binary, compressed, and with a checksum.
@@ -26,7 +26,7 @@ pub enum SaveFormat {
 /// assert!(str::from_utf8(save.bytes()).unwrap().contains("SaveHeader"));
 /// # Ok::<(), bevy_lifespan::SaveError>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SaveRequest {
     pub(super) subscene: Option<Entity>,
     pub(super) format: SaveFormat,
