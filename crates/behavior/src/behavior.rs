@@ -5,7 +5,27 @@ use bevy_ecs::{component::Mutable, prelude::*};
 /// A component with callbacks. Only `#[behavior]` implements it. Register it with `add_behavior`.
 ///
 /// One behavior on one entity is called an *element*. The docs of the `behavior` attribute list the
-/// callbacks, and have an example.
+/// callbacks. A new element gets its first ones in the next round.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Component)]
+/// struct Torch {
+///     is_lit: bool,
+/// }
+///
+/// #[behavior]
+/// impl Torch {
+///     fn start(&mut self) {
+///         self.is_lit = true;
+///     }
+/// }
+///
+/// let mut game = Harness::default();
+/// let torch = game.add_behavior::<Torch>().world_mut().spawn(Torch { is_lit: false }).id();
+/// assert!(game.step().world().get::<Torch>(torch).unwrap().is_lit);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a behavior",
     note = "put `#[behavior]` on the `impl` that holds its callbacks"

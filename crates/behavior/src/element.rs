@@ -12,6 +12,8 @@ use crate::{
 };
 
 /// Where an element is in its life.
+///
+/// See [`Behaviors`] for an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum BehaviorState {

@@ -29,6 +29,8 @@ pub(crate) mod sealed {
 }
 
 /// Registers behaviors on an [`App`].
+///
+/// See [`Behavior`] for an example.
 pub trait BehaviorAppExt: sealed::Sealed {
     /// See [`BehaviorWorldExt::add_behavior`].
     fn add_behavior<T: Behavior>(&mut self) -> &mut Self;

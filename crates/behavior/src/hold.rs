@@ -8,6 +8,8 @@ use bevy_ecs::prelude::*;
 use crate::binding::BindingInfo;
 
 /// Why an element is not both active and started. It reads as a clause: "its own flag is off".
+///
+/// See [`BehaviorWorldExt`](crate::BehaviorWorldExt) for an example.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum HoldReason {

@@ -16,7 +16,8 @@ pub(crate) fn next_serial() -> u64 {
 
 /// Counts the lives of an entity that a pooled spawn made. Each reuse begins another.
 ///
-/// The `Entity` stays the same from life to life. To refer to one life, keep a [`LifeHandle`].
+/// The `Entity` stays the same from life to life. To refer to one life, keep a [`LifeHandle`],
+/// whose example shows both.
 #[derive(Component, Reflect, Debug)]
 #[component(immutable)]
 #[require(DestroyEntity)]

@@ -30,7 +30,30 @@ use crate::{
 
 /// The set of every [`DestroyTimer`]'s system.
 ///
-/// In `BeginSimulationSystemGroup` it is inside [`OrderLast`].
+/// In `BeginSimulationSystemGroup` it is inside [`OrderLast`], so a system that runs after it there
+/// must be in that set too.
+///
+/// ```
+/// # use bevy_app::prelude::*;
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Component, Countdown)]
+/// struct Fuse(f32);
+///
+/// #[derive(Component)]
+/// struct Dial(f32);
+///
+/// fn show(mut bombs: Query<(&Fuse, &mut Dial)>) {
+///     for (fuse, mut dial) in &mut bombs {
+///         dial.0 = fuse.0;
+///     }
+/// }
+///
+/// let mut game = Harness::new(DestroyTimer::<Fuse>::in_schedule(FixedUpdate));
+/// game.add_systems(FixedUpdate, show.after(DestroyTimerSystems));
+/// let bomb = game.world_mut().spawn((Fuse(1.0), Dial(1.0))).id();
+/// assert_eq!(game.step_frames(32).world().get::<Dial>(bomb).unwrap().0, 0.5);
+/// ```
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct DestroyTimerSystems;
 

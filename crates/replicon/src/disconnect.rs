@@ -1,6 +1,8 @@
 //! What a game can choose about the end of a connection.
 
 /// What becomes of a client's ghosts when its connection ends.
+///
+/// See [`RepliconLifecyclePlugin`](crate::RepliconLifecyclePlugin) for an example.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum OnDisconnect {

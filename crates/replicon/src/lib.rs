@@ -28,6 +28,18 @@ pub use disconnect::OnDisconnect;
 /// Replicon forgets an entity only on a `Despawn` event for its `Remote`, so the plugin triggers
 /// one when the removal arrives. Observers that match it run then, and again at the real despawn.
 ///
+/// ```
+/// use bevy::{prelude::*, state::app::StatesPlugin};
+/// use bevy_lifespan::LifecyclePlugins;
+/// use bevy_lifespan_replicon::{OnDisconnect, RepliconLifecyclePlugin};
+/// use bevy_replicon::prelude::RepliconPlugins;
+///
+/// let mut app = App::new();
+/// app.add_plugins((MinimalPlugins, StatesPlugin, RepliconPlugins, LifecyclePlugins))
+///     .add_plugins(RepliconLifecyclePlugin::default().with_on_disconnect(OnDisconnect::Keep));
+/// assert!(app.is_plugin_added::<RepliconLifecyclePlugin>());
+/// ```
+///
 /// # Panics
 ///
 /// When the app starts, if either set of plugins is missing.

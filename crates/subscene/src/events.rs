@@ -64,6 +64,26 @@ pub struct SubSceneFailed {
 ///
 /// `Unloaded` ends an unload, and a load that the game has switched off. It comes even if the
 /// subscene's entity is gone by then.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// # let mut game = Harness::default();
+/// # game.insert_resource(SubSceneSettings::default().with_blocking_loads());
+/// #[derive(Resource, Default)]
+/// struct History(Vec<SubSceneState>);
+///
+/// game.init_resource::<History>();
+/// game.add_observer(|changed: On<SubSceneChanged>, mut history: ResMut<History>| {
+///     history.0.push(changed.state.clone());
+/// });
+/// let cave = game.world_mut().spawn(SubScene::new(SceneSource::code(|_| Ok(())))).id();
+/// game.load(cave).unwrap();
+///
+/// let history = game.unload(cave).step().world().resource::<History>();
+/// assert!(history.0.contains(&SubSceneState::Loaded));
+/// assert_eq!(history.0.last(), Some(&SubSceneState::Unloaded));
+/// ```
 #[derive(EntityEvent, Clone, Debug)]
 #[non_exhaustive]
 pub struct SubSceneChanged {
@@ -75,6 +95,40 @@ pub struct SubSceneChanged {
 
 /// A section has entered, and some of what its subscene remembered fits no member of the source as
 /// it is now. Those changes are gone. All others have been applied.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// # use bevy_reflect::Reflect;
+/// # let mut game = Harness::default();
+/// # game.insert_resource(SubSceneSettings::default().with_blocking_loads());
+/// #[derive(Component, Reflect)]
+/// #[reflect(Component)]
+/// struct Looted;
+///
+/// #[derive(Resource, Default)]
+/// struct Lost(Vec<String>);
+///
+/// game.register_type::<Looted>().init_resource::<Lost>();
+/// game.add_observer(|dropped: On<ChangesDropped>, mut lost: ResMut<Lost>| {
+///     lost.0.extend_from_slice(&dropped.members);
+/// });
+/// let room_with = |name: &'static str| {
+///     SceneSource::code(move |scene| {
+///         scene.spawn((Lifecycle::default(), StableName::new(name)));
+///         Ok(())
+///     })
+/// };
+/// game.add_scene_source("vault", room_with("chest"));
+/// let vault = game.world_mut().spawn(SubScene::new(SceneSource::named("vault")).remember()).id();
+/// game.load(vault).unwrap();
+/// let chest = StableRef::named("chest").resolve(game.world()).unwrap();
+/// game.world_mut().entity_mut(chest).insert(Looted);
+///
+/// game.unload(vault).add_scene_source("vault", room_with("statue")); // As a patch would.
+/// game.load(vault).unwrap();
+/// assert_eq!(game.step().world().resource::<Lost>().0.len(), 1);
+/// ```
 #[cfg(feature = "bevy_world_serialization")]
 #[derive(EntityEvent, Clone, Debug)]
 #[non_exhaustive]
@@ -125,6 +179,27 @@ pub struct Restored {
 
 /// A save could not be restored, and the world is as it was. The exception is a hook or observer
 /// that panics while the save enters: then the old entities are gone, and no saved one stays.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// # #[cfg(feature = "bevy_world_serialization")] {
+/// # let mut game = Harness::default();
+/// # game.insert_resource(SubSceneSettings::default().with_blocking_loads());
+/// #[derive(Resource, Default)]
+/// struct Dialog(String);
+///
+/// game.init_resource::<Dialog>();
+/// game.add_observer(|failed: On<RestoreFailed>, mut dialog: ResMut<Dialog>| {
+///     dialog.0 = failed.error.to_string();
+/// });
+/// let hero = game.world_mut().spawn(Lifecycle::default()).id();
+///
+/// game.step().world_mut().restore_game(SceneSource::text("(damaged"));
+/// assert!(!game.step_frames(2).world().resource::<Dialog>().0.is_empty());
+/// assert!(game.world().get_entity(hero).is_ok());
+/// # }
+/// ```
 #[derive(Event, Clone, Debug)]
 #[non_exhaustive]
 pub struct RestoreFailed {

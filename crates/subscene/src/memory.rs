@@ -28,12 +28,24 @@ use crate::{
 ///
 /// ```
 /// # use bevy_ecs::prelude::*;
-/// # use bevy_lifespan::prelude::*;
-/// fn new_game(mut memories: ResMut<SubSceneMemories>) {
-///     println!("forgetting {} bytes", memories.size_in_bytes());
-///     memories.clear();
-/// }
-/// # bevy_ecs::system::assert_is_system(new_game);
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// # let mut game = Harness::default();
+/// # game.insert_resource(SubSceneSettings::default().with_blocking_loads());
+/// let camp = SceneSource::code(|scene| {
+///     scene.spawn((StableName::new("chief"), Lifecycle::default()));
+///     Ok(())
+/// });
+/// let camp = game.world_mut().spawn(SubScene::new(camp).remember()).id();
+/// game.load(camp).unwrap();
+/// let chief = StableRef::named("chief").resolve(game.world()).unwrap();
+/// game.world_mut().entity_mut(chief).destroy();
+/// game.step().unload(camp);
+///
+/// let mut memories = game.world_mut().resource_mut::<SubSceneMemories>();
+/// assert!(memories.size_in_bytes() > 0);
+/// memories.clear(); // A new game.
+/// game.load(camp).unwrap();
+/// assert!(StableRef::named("chief").resolve(game.world()).is_some());
 /// ```
 #[derive(Resource, Default)]
 pub struct SubSceneMemories {

@@ -96,6 +96,8 @@ impl fmt::Display for StableRef {
 /// The name by which [`StableRef::named`] finds an entity from any file.
 ///
 /// While two entities in the world have the same one, a reference finds neither.
+///
+/// See [`StableRef`] for an example.
 #[derive(Component, Reflect, Clone, Debug, PartialEq, Eq, Hash)]
 #[component(immutable, on_insert = list, on_discard = unlist)]
 #[reflect(Component, Clone, Debug, PartialEq, Hash)]

@@ -329,6 +329,17 @@ subscene_flag! {
 subscene_flag! {
     /// Enabled while the subscene's members are in the world. In a full pause they may not be
     /// initialized yet. Switching it yourself does nothing.
+    ///
+    /// ```
+    /// # use bevy_ecs::prelude::*;
+    /// # use bevy_lifespan::{Harness, prelude::*};
+    /// # let mut game = Harness::default();
+    /// # game.insert_resource(SubSceneSettings::default().with_blocking_loads());
+    /// # let source = SceneSource::code(|_| Ok(()));
+    /// let cave = game.world_mut().spawn(SubScene::new(source).load_at_start()).id();
+    /// assert!(!game.world().get::<SubSceneLoaded>(cave).unwrap().is_enabled());
+    /// assert!(game.step().world().get::<SubSceneLoaded>(cave).unwrap().is_enabled());
+    /// ```
     SubSceneLoaded
 }
 

@@ -57,6 +57,8 @@ impl Cameras {
 }
 
 /// The camera that `Draw` is running for.
+///
+/// See [`Cameras`] for an example.
 #[derive(Resource, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CurrentCamera(Entity);
 

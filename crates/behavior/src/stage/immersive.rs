@@ -68,6 +68,8 @@ impl ImmersiveSession {
 }
 
 /// The XR frame that the host supplied, for `ImmersiveFrame`. It derefs to the host's type.
+///
+/// See [`ImmersiveSession`] for an example.
 #[derive(SystemParam, Debug)]
 pub struct HostFrame<'w, F: Any + Send + Sync> {
     session: Res<'w, ImmersiveSession>,

@@ -34,8 +34,8 @@ use crate::{
 ///
 /// Most systems take it as [`InstantiateCommands`](crate::InstantiateCommands),
 /// [`EndInitializeCommands`](crate::EndInitializeCommands) or
-/// [`DestroyCommands`](crate::DestroyCommands). For a buffer of your own, see [`Phase`]. Nothing
-/// that it records happens before the buffer plays.
+/// [`DestroyCommands`](crate::DestroyCommands), each of which has an example. For a buffer of your
+/// own, see [`Phase`]. Nothing that it records happens before the buffer plays.
 pub struct PhaseCommands<'s, P: Phase> {
     state: &'s mut WriterState,
     writer: PhaseWriter,

@@ -25,7 +25,9 @@ use super::flag::Enableable;
 /// See [`Enableable`] for an example.
 pub struct WithEnabled<T>(PhantomData<T>);
 
-/// Selects entities that have `T`, disabled. See [`WithEnabled`].
+/// Selects entities that have `T`, disabled. It is the counterpart of [`WithEnabled`].
+///
+/// See [`Enableable`] for an example.
 pub struct WithDisabled<T>(PhantomData<T>);
 
 macro_rules! flag_filter {

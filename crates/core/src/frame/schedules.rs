@@ -33,6 +33,8 @@ use crate::{order, pause::FullPauseGate};
 pub struct BeforeSceneSystemGroup;
 
 /// The schedule in which finished loads enter the world, after [`BeforeSceneSystemGroup`].
+///
+/// See [`BeforeSceneSystemGroup`] for an example.
 #[derive(ScheduleLabel, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct SceneSystemGroup;
 
@@ -41,6 +43,8 @@ pub struct SceneSystemGroup;
 /// It begins by initializing what has just loaded, and runs more rounds if that spawns or marks
 /// entities. Your systems come next, and the timers tick last. A full pause stops your systems,
 /// unless they are in the set [`IgnorePause`](crate::IgnorePause).
+///
+/// See [`BeforeSceneSystemGroup`] for an example.
 #[derive(ScheduleLabel, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct BeginSimulationSystemGroup;
 
@@ -48,6 +52,8 @@ pub struct BeginSimulationSystemGroup;
 ///
 /// Move a camera here, so that it follows this frame's positions. A full pause stops its systems,
 /// unless they are in the set [`IgnorePause`](crate::IgnorePause).
+///
+/// See [`BeforeSceneSystemGroup`] for an example.
 #[derive(ScheduleLabel, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct LateUpdate;
 

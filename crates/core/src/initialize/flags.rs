@@ -82,6 +82,8 @@ initialize_flag! {
 
 initialize_flag! {
     /// Like [`InitializeEntity`], for the members of a subscene that has just loaded.
+    ///
+    /// See [`InitializeEntity`] for an example.
     InitializeSubSceneEntity
 }
 

@@ -22,7 +22,7 @@ use bevy_ecs::prelude::*;
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct OrderFirst;
 
-/// Systems that run after all others of a lifecycle schedule. See [`OrderFirst`].
+/// Systems that run after all others of a lifecycle schedule. See [`OrderFirst`] for an example.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct OrderLast;
 

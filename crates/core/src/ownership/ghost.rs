@@ -4,6 +4,8 @@ use bevy_reflect::{Reflect, std_traits::ReflectDefault};
 use crate::destroy_flag::DestroyEntity;
 
 /// What part this world plays in a game.
+///
+/// Insert it as a resource. See [`Ghost`] for an example.
 #[derive(Resource, Reflect, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[reflect(Clone, Debug, Default, PartialEq, Hash)]
 #[type_path = "bevy_lifespan"]

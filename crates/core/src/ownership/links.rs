@@ -24,6 +24,19 @@ use bevy_reflect::{Reflect, std_traits::ReflectDefault};
 pub struct LinkedTo(#[entities] pub Entity);
 
 /// The entities that are [`LinkedTo`] this one. Bevy keeps it up to date.
+///
+/// It derefs to a slice. To change it, insert or remove `LinkedTo` on the members.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// let mut game = Harness::default();
+/// let ship = game.world_mut().spawn(Lifecycle::default()).id();
+/// let health_bar = game.world_mut().spawn(LinkedTo(ship)).id();
+///
+/// let members = game.world().get::<LinkedEntityGroup>(ship).unwrap();
+/// assert_eq!(members.to_vec(), [health_bar]);
+/// ```
 #[derive(Component, Reflect, Debug, Default, PartialEq, Eq)]
 #[relationship_target(relationship = LinkedTo, linked_spawn)]
 #[reflect(Component, Debug, Default, PartialEq)]

@@ -9,6 +9,8 @@ use bevy_reflect::{Reflect, std_traits::ReflectDefault};
 /// How much of the game stands still.
 ///
 /// Destruction, loading, unloading, buffer playback and Bevy's messages go on in both modes.
+///
+/// See [`PauseGame`] for an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum PauseMode {

@@ -97,6 +97,25 @@ pub(super) struct Reference {
 }
 
 /// Names one entity of a [`Prefab`].
+///
+/// [`Prefab::add_child`] and [`Prefab::add_linked`] return one. It has a meaning only for the
+/// prefab that returned it.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Component)]
+/// struct MainGun(Entity);
+///
+/// let mut ship = Prefab::new(Name::new("ship"));
+/// let gun = ship.add_child(Prefab::new(Name::new("gun")));
+/// ship.insert_with(PrefabPart::ROOT, move |parts| MainGun(parts.get(gun)));
+///
+/// let mut game = Harness::default();
+/// let flagship = game.world_mut().instantiate(&ship, ());
+/// let its_gun = game.world().get::<MainGun>(flagship).unwrap().0;
+/// assert_eq!(game.world().get::<ChildOf>(its_gun).unwrap().parent(), flagship);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PrefabPart(pub(super) usize);
 

@@ -10,6 +10,8 @@ use super::subscription::Subscription;
 /// Take it from `Watch::matches`, and keep it in a resource or a behavior. Clones share one list.
 /// That is empty until the watch starts, and after it is cancelled. In a callback of the watch, it
 /// already shows all the edges of that round.
+///
+/// See [`Watch`](crate::Watch) for an example.
 #[derive(Clone, Default)]
 pub struct WatchMatches {
     members: Arc<Mutex<EntityIndexSet>>,

@@ -9,6 +9,21 @@ use super::{prefab::PrefabCache, reader::Reader};
 use crate::{error::LoadError, job::Job, sealed::Sealed};
 
 /// A prefab file to load, for [`PrefabExt::load_prefab`]. An asset path converts into one.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let text = r#"(resources: {}, entities: {2: (components: {"Name": "goblin"})})"#;
+/// # std::fs::write(folder.path().join("goblin.scn.ron"), text).unwrap();
+/// # let file_path = folder.path().to_str().unwrap().to_owned();
+/// # let mut game = Harness::new(bevy_asset::AssetPlugin { file_path, ..Default::default() });
+/// # game.insert_resource(SubSceneSettings::default().with_blocking_loads());
+/// game.step().world_mut().load_prefab(PrefabFile::new("goblin.scn.ron").reload_on_change());
+///
+/// game.step_until(Harness::WAIT_FRAMES, |world| !world.resource::<PrefabFiles>().is_loading());
+/// assert!(game.world().resource::<PrefabFiles>().get("goblin.scn.ron").is_some());
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PrefabFile {
     path: String,
@@ -52,6 +67,30 @@ impl From<String> for PrefabFile {
 }
 
 /// Loads prefab files into [`PrefabFiles`], from a [`World`] or from [`Commands`].
+///
+/// A file is read in the background, so its prefab is not there when the call returns. Wait for
+/// [`PrefabReady`], or ask [`PrefabFiles`] in each frame.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let text = r#"(resources: {}, entities: {2: (components: {"Name": "goblin"})})"#;
+/// # std::fs::write(folder.path().join("goblin.scn.ron"), text).unwrap();
+/// # let file_path = folder.path().to_str().unwrap().to_owned();
+/// # let mut game = Harness::new(bevy_asset::AssetPlugin { file_path, ..Default::default() });
+/// # game.insert_resource(SubSceneSettings::default().with_blocking_loads());
+/// game.step().world_mut().load_prefab("goblin.scn.ron");
+/// game.step_until(Harness::WAIT_FRAMES, |world| !world.resource::<PrefabFiles>().is_loading());
+///
+/// let world = game.world_mut();
+/// let prefab = world.resource::<PrefabFiles>().get("goblin.scn.ron").unwrap().clone();
+/// let goblin = world.instantiate(&prefab, ());
+///
+/// world.unload_prefab("goblin.scn.ron"); // The instance stays.
+/// assert!(world.resource::<PrefabFiles>().get("goblin.scn.ron").is_none());
+/// assert_eq!(world.get::<Name>(goblin).unwrap().as_str(), "goblin");
+/// ```
 pub trait PrefabExt: Sealed {
     /// Reads the file in the background, unless it has been read. That ends in [`PrefabReady`] or
     /// [`PrefabFailed`], at the start of a frame's first round. After a failure it tries again.
@@ -137,6 +176,27 @@ impl core::fmt::Debug for PrefabFiles {
 }
 
 /// A prefab file has been read, or has been made again because it or a file in it was reloaded.
+///
+/// It is triggered at the start of a frame's first round. It comes again for each reload, and for
+/// each `load_prefab` of a file that has been read.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let text = r#"(resources: {}, entities: {2: (components: {"Name": "goblin"})})"#;
+/// # std::fs::write(folder.path().join("goblin.scn.ron"), text).unwrap();
+/// # let file_path = folder.path().to_str().unwrap().to_owned();
+/// # let mut game = Harness::new(bevy_asset::AssetPlugin { file_path, ..Default::default() });
+/// # game.insert_resource(SubSceneSettings::default().with_blocking_loads());
+/// game.add_observer(|ready: On<PrefabReady>, mut buffer: InstantiateCommands| {
+///     if ready.path == "goblin.scn.ron" {
+///         buffer.instantiate(&ready.prefab, Name::new("chief"));
+///     }
+/// });
+/// game.step().world_mut().load_prefab("goblin.scn.ron");
+/// assert_eq!(game.step_frames(2).world().resource::<LifecycleStats>().births, 1);
+/// ```
 #[derive(Event, Clone, Debug)]
 #[non_exhaustive]
 pub struct PrefabReady {
@@ -147,6 +207,26 @@ pub struct PrefabReady {
 }
 
 /// A prefab file could not be loaded or reloaded. What was read from it before still serves.
+///
+/// It is triggered at the start of a frame's first round. The error is logged too.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let file_path = folder.path().to_str().unwrap().to_owned();
+/// # let mut game = Harness::new(bevy_asset::AssetPlugin { file_path, ..Default::default() });
+/// # game.insert_resource(SubSceneSettings::default().with_blocking_loads());
+/// #[derive(Resource, Default)]
+/// struct Broken(Vec<String>);
+///
+/// game.init_resource::<Broken>();
+/// game.add_observer(|failed: On<PrefabFailed>, mut broken: ResMut<Broken>| {
+///     broken.0.push(failed.path.clone());
+/// });
+/// game.step().world_mut().load_prefab("missing.scn.ron");
+/// assert_eq!(game.step().world().resource::<Broken>().0, ["missing.scn.ron"]);
+/// ```
 #[derive(Event, Clone, Debug)]
 #[non_exhaustive]
 pub struct PrefabFailed {

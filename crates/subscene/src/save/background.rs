@@ -18,6 +18,26 @@ use crate::{
 };
 
 /// A background save has succeeded, and its file, if it has one, is on the disk.
+///
+/// It is triggered in the first round after the task has ended. `save_game` and `save_with` return
+/// their outcome, and trigger nothing.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Resource, Default)]
+/// struct Storage(Vec<u8>);
+///
+/// let mut game = Harness::default();
+/// game.init_resource::<Storage>();
+/// game.add_observer(|finished: On<SaveFinished>, mut storage: ResMut<Storage>| {
+///     storage.0 = finished.data.bytes().to_vec();
+/// });
+/// game.step().world_mut().save_in_background(SaveRequest::game());
+///
+/// game.world_mut().shut_down(); // It waits for the save.
+/// assert!(!game.world().resource::<Storage>().0.is_empty());
+/// ```
 #[derive(Event, Clone, Debug)]
 #[non_exhaustive]
 pub struct SaveFinished {
@@ -30,6 +50,26 @@ pub struct SaveFinished {
 }
 
 /// A background save has failed. A file that was there is whole.
+///
+/// It is triggered where [`SaveFinished`] would be. The error is logged too.
+///
+/// ```
+/// # use bevy_ecs::prelude::*;
+/// # use bevy_lifespan::{Harness, prelude::*};
+/// #[derive(Resource, Default)]
+/// struct Dialog(String);
+///
+/// let mut game = Harness::default();
+/// game.init_resource::<Dialog>();
+/// game.add_observer(|failed: On<SaveFailed>, mut dialog: ResMut<Dialog>| {
+///     dialog.0 = failed.error.to_string();
+/// });
+/// let rock = game.world_mut().spawn(Name::new("rock")).id();
+/// game.step().world_mut().save_in_background(SaveRequest::subscene(rock));
+///
+/// game.world_mut().shut_down(); // It waits for the save.
+/// assert!(game.world().resource::<Dialog>().0.contains("not a subscene"));
+/// ```
 #[derive(Event, Debug)]
 #[non_exhaustive]
 pub struct SaveFailed {

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use bevy_ecs::prelude::*;
 
 /// The two forms of a save. A restore recognises either.
+///
+/// See [`SaveRequest`] for an example.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SaveFormat {
