@@ -293,7 +293,8 @@ impl fmt::Display for Cause {
             Self::MessageNotKept { schedule, queue } => write!(
                 f,
                 "The pause began before `{schedule:?}` had read {}. Any from the frame before the \
-                 pause are lost. Add `KeepInPausePlugin::<M>::default()` for its type to the app's plugins.",
+                 pause are lost. Add `KeepInPausePlugin::<M>::default()` for its type to the \
+                 app's plugins.",
                 (queue.as_ref()).map_or("a message".into(), |queue| format!("`{queue}`")),
             ),
             Self::PoolDoesNotReuse { pool, reason } => {

@@ -1,6 +1,7 @@
 //! Leaves out the entities that Bevy spawns for a model, and finds them again after a restore.
 //!
-//! A node that a saved entity names is saved as a [`PendingModelNode`], a stand-in under the model's root.
+//! A node that a saved entity names is saved as a [`PendingModelNode`], a stand-in under the
+//! model's root.
 //! Once Bevy has spawned the model again, the references move to the real node.
 
 use bevy_app::App;
