@@ -73,7 +73,7 @@ fn measure(world: &World) -> [(&'static str, usize, usize); 7] {
         ("entities", world.entities().count_spawned() as usize, 0),
         (
             "remembered bytes",
-            world.resource::<SubSceneMemories>().bytes(),
+            world.resource::<SubSceneMemories>().size_in_bytes(),
             0,
         ),
         ("ships on the radar", world.resource::<Radar>().0.len(), 0),
