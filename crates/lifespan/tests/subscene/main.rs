@@ -4,6 +4,7 @@ mod assets;
 mod bad_files;
 mod endings;
 mod files;
+mod format_2;
 mod format_assumptions;
 mod guarantee_12_entering_whole;
 mod guarantee_12_loads_end;

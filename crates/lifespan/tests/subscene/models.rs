@@ -2,5 +2,5 @@
 
 mod progress;
 mod sources;
-mod support;
+pub mod support;
 mod waiting;
