@@ -4,14 +4,15 @@
     reason = "Bevy has no safe insert of components whose types are known only at run time"
 )]
 
+pub(crate) mod spoiled;
+
 use core::{
     alloc::Layout,
     any::{Any, TypeId},
     mem::MaybeUninit,
-    panic::AssertUnwindSafe,
     ptr::NonNull,
 };
-use std::{alloc, collections::HashSet};
+use std::alloc;
 
 use bevy_ecs::{
     bundle::NoBundleEffect,
@@ -263,28 +264,21 @@ impl EntityDraft {
     }
 }
 
-/// The lists of ids whose insert a panic has interrupted.
-///
-/// `insert_by_ids` takes Bevy's record of a list out while hooks run, so a panic loses it. Another
-/// insert of the same list would then leave the components uninitialized.
-#[derive(Resource, Default)]
-struct SpoiledLists(HashSet<Vec<ComponentId>>);
-
 fn insert_values(world: &mut World, entity: Entity, values: &mut [Value]) {
     let mut ids: Vec<_> = values.iter().map(|value| value.id).collect();
-    if let Some(SpoiledLists(spoiled)) = world.get_resource() {
+    if spoiled::any(world) {
         // In another order it is another list.
         for _ in 0..ids.len() {
-            if spoiled.contains(&ids) {
+            if spoiled::contains(world, &ids) {
                 ids.rotate_left(1);
                 values.rotate_left(1);
             }
         }
-        if spoiled.contains(&ids) {
+        if spoiled::contains(world, &ids) {
             return insert_one_by_one(world, entity, values);
         }
     }
-    let outcome = std::panic::catch_unwind(AssertUnwindSafe(|| {
+    spoiled::note_if_panics(world, &ids, |world| {
         let components = values.iter_mut().map(|value| {
             value.drop = None;
             // SAFETY: the component is there, and Bevy owns it from here on.
@@ -292,11 +286,7 @@ fn insert_values(world: &mut World, entity: Entity, values: &mut [Value]) {
         });
         // SAFETY: the ids are of this world, and match the components one by one.
         unsafe { world.entity_mut(entity).insert_by_ids(&ids, components) };
-    }));
-    if let Err(payload) = outcome {
-        world.get_resource_or_init::<SpoiledLists>().0.insert(ids);
-        std::panic::resume_unwind(payload);
-    }
+    });
 }
 
 #[cold]

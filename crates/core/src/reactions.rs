@@ -26,14 +26,13 @@ pub(crate) fn reaction_to(world: &World, id: ComponentId) -> Reaction {
     // Bevy has no getter for a hook, but refuses to set one twice.
     let mut hooks = info.hooks().clone();
     let ignore = |_: bevy_ecs::world::DeferredWorld, _| {};
-    // Our own hook only warns of a missing plugin, and a list's only despawns its members.
-    let is_own = Some(id) == world.component_id::<DestroyEntity>();
+    // A list's hook only despawns its members.
     let accessor = info.relationship_accessor();
     let is_list = matches!(
         accessor,
         Some(RelationshipAccessor::RelationshipTarget { .. })
     );
-    if (!is_own && hooks.try_on_add(ignore).is_none())
+    if has_add_hook(world, id)
         || hooks.try_on_remove(ignore).is_none()
         || (!is_list && hooks.try_on_despawn(ignore).is_none())
         || is_observed(world, id, [ADD, REMOVE, DESPAWN])
@@ -47,6 +46,13 @@ pub(crate) fn reaction_to(world: &World, id: ComponentId) -> Reaction {
     } else {
         Reaction::None
     }
+}
+
+/// Our own hook is left out: it only warns of a missing plugin.
+pub(crate) fn has_add_hook(world: &World, id: ComponentId) -> bool {
+    Some(id) != world.component_id::<DestroyEntity>()
+        && (world.components().get_info(id))
+            .is_some_and(|info| info.hooks().clone().try_on_add(|_, _| {}).is_none())
 }
 
 /// Observers of single entities are left out: they add a component to the entity that they watch.

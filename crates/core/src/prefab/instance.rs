@@ -3,6 +3,8 @@
 use bevy_ecs::{bundle::NoBundleEffect, prelude::*};
 
 use super::{
+    loaded::Loaded,
+    loaded_stamp::LoadedStamp,
     observed,
     stamp::Owners,
     template::{Prefab, PrefabParts, Reference, Template, Tie},
@@ -14,16 +16,22 @@ use crate::{
     ownership::{LinkedEntityGroup, LinkedTo},
 };
 
+/// For fewer instances of a file, the look-ups of its stamp cost more than they save.
+const FEWEST_LOADED_TO_STAMP: usize = 4;
+
+/// The stamps of the files in a prefab, in the order of its parts.
+struct Stamps<'a>(Vec<LoadedStamp<'a>>);
+
 impl Prefab {
     /// Spawns one instance, with `overrides` on its root.
     pub(crate) fn instantiate<B: Bundle>(&self, world: &mut World, overrides: B) -> Entity {
-        if self.needs_drafts::<B>(world) {
+        let Some(stamps) = self.stamps::<B>(world, 1) else {
             let push = |world: &mut World, root: &mut EntityDraft| {
                 root.push_with_effect(world, overrides);
             };
             return Drafted::new(self).spawn(world, push);
-        }
-        let root = self.stamp(world, 1)[0];
+        };
+        let root = self.stamp(world, stamps, 1)[0];
         if let Ok(mut root) = world.get_entity_mut(root) {
             root.insert(overrides);
         }
@@ -35,12 +43,12 @@ impl Prefab {
         world: &mut World,
         overrides: Vec<B>,
     ) -> Vec<Entity> {
-        if self.needs_drafts::<B>(world) {
+        let Some(stamps) = self.stamps::<B>(world, overrides.len()) else {
             let mut drafted = Drafted::new(self);
             let spawn = |overrides| drafted.spawn(world, |world, root| root.push(world, overrides));
             return overrides.into_iter().map(spawn).collect();
-        }
-        let roots = self.stamp(world, overrides.len());
+        };
+        let roots = self.stamp(world, stamps, overrides.len());
         if has_components::<B>(world) {
             // An observer may have despawned a root, which leaves nothing to override.
             let _ = world.try_insert_batch(roots.iter().copied().zip(overrides));
@@ -48,35 +56,46 @@ impl Prefab {
         roots
     }
 
-    /// Stamping is faster, but adds references and overrides afterwards. Returns whether a hook or
-    /// an observer could tell.
-    fn needs_drafts<B: Bundle>(&self, world: &mut World) -> bool {
+    /// Stamping is faster than drafts, but adds references and overrides afterwards. Returns `None`
+    /// if a hook or an observer could tell.
+    fn stamps<B: Bundle>(&self, world: &mut World, instances: usize) -> Option<Stamps<'_>> {
         let Template {
             parts, references, ..
         } = &*self.0;
-        if self.0.has_loaded_parts {
-            return true;
+        let mut stamps = Vec::new();
+        for (at, part) in parts.iter().enumerate() {
+            if let Some(file) = part.loaded.as_ref().filter(|it| it.scope.start == at) {
+                if instances < FEWEST_LOADED_TO_STAMP {
+                    return None;
+                }
+                stamps.push(LoadedStamp::new(world, &parts[file.scope.clone()], at)?);
+            }
         }
-        if references.is_empty() && !has_components::<B>(world) {
-            return false;
+        if stamps.is_empty() && references.is_empty() && !has_components::<B>(world) {
+            return Some(Stamps(stamps));
         }
         let is_observed = |bundle, world: &World| observed::is_observed(world, bundle);
-        is_observed(world.register_bundle::<B>().id(), world)
+        let is_observed = is_observed(world.register_bundle::<B>().id(), world)
             || observed::are_own_components_observed(world)
             || (parts.iter()).any(|part| is_observed(part.bundle.register(world), world))
-            || (references.iter()).any(|each| is_observed(each.build.register(world), world))
+            || (references.iter()).any(|each| is_observed(each.build.register(world), world));
+        (!is_observed).then_some(Stamps(stamps))
     }
 
     /// Spawns each part for all instances at once, and returns the roots.
-    fn stamp(&self, world: &mut World, instances: usize) -> Vec<Entity> {
+    fn stamp(&self, world: &mut World, stamps: Stamps, instances: usize) -> Vec<Entity> {
         let mut columns: Vec<Vec<Entity>> = Vec::with_capacity(self.0.parts.len());
-        for part in &self.0.parts {
+        let mut files = stamps.0.into_iter();
+        while let Some(part) = self.0.parts.get(columns.len()) {
             let owners = match part.owner {
                 None => Owners::None(instances),
                 Some((owner, Tie::Child)) => Owners::Parents(&columns[owner]),
                 Some((owner, Tie::Linked)) => Owners::Linked(&columns[owner]),
             };
-            columns.push(part.bundle.stamp(world, owners));
+            match part.loaded.as_ref().and_then(|_| files.next()) {
+                Some(file) => columns.extend(file.stamp(world, owners)),
+                None => columns.push(part.bundle.stamp(world, owners)),
+            }
         }
         if !self.0.references.is_empty() {
             let mut entities = Vec::with_capacity(columns.len());
@@ -107,7 +126,7 @@ impl<'a> Drafted<'a> {
         let parts = &prefab.0.parts;
         let mut lists = vec![[0; 2]; parts.len()];
         // As in a scene file, an owner comes with its lists, which saves it a move between tables.
-        if prefab.0.has_loaded_parts {
+        if prefab.0.has_loaded_parts() {
             for (owner, tie) in parts.iter().filter_map(|part| part.owner) {
                 lists[owner][tie as usize] += 1;
             }
@@ -128,9 +147,13 @@ impl<'a> Drafted<'a> {
     ) -> Entity {
         let (parts, entities) = (&self.prefab.0.parts, &mut self.entities);
         entities.clear();
-        entities.extend(parts.iter().map(|_| world.spawn_empty().id()));
+        entities.extend(parts.iter().map(|_| world.entity_allocator().alloc()));
         draft_instance(self.prefab, world, entities, &mut self.drafts);
         push_overrides(world, &mut self.drafts[0]);
+        // Only now, so that a `Clone` which panics leaves no empty entities.
+        for &entity in &*entities {
+            (world.spawn_empty_at(entity)).expect("its id was just allocated");
+        }
         for (at, (part, draft)) in parts.iter().zip(&mut self.drafts).enumerate() {
             let (entity, [children, linked]) = (entities[at], self.lists[at]);
             let is_gone =
@@ -179,8 +202,15 @@ pub fn draft_instance(
     entities: &[Entity],
     drafts: &mut [EntityDraft],
 ) {
+    let mut values = Vec::new();
     for (part, draft) in prefab.0.parts.iter().zip(&mut *drafts) {
-        part.bundle.draft(world, draft);
+        match &part.loaded {
+            Some(Loaded { components, scope }) => {
+                components.build(world, &entities[scope.clone()], &mut values);
+                (values.drain(..)).for_each(|(id, value)| draft.push_boxed(world, id, value));
+            }
+            None => part.bundle.draft(world, draft),
+        }
         draft.push(world, InitializeEntity::default());
         match part.owner {
             Some((owner, Tie::Child)) => draft.push(world, ChildOf(entities[owner])),

@@ -57,6 +57,12 @@ impl<B: Bundle<Effect: NoBundleEffect>> Request for Instances<B> {
         let mut bundles: Vec<_> = (template.parts.iter())
             .map(|part| vec![part.bundle.register(world)])
             .collect();
+        for (part, bundles) in template.parts.iter().zip(&mut bundles) {
+            if let Some(loaded) = &part.loaded {
+                let ids = loaded.components.register(world);
+                bundles.push(world.register_dynamic_bundle(&ids).id());
+            }
+        }
         for reference in &template.references {
             bundles[reference.part].push(reference.build.register(world));
         }
@@ -78,9 +84,10 @@ impl<B: Bundle<Effect: NoBundleEffect>> Request for Instances<B> {
         layout
     }
 
-    /// A reference may have an effect, which needs `insert`.
+    /// A reference may have an effect, which needs `insert`, and so do values from a file.
     fn can_overwrite(&self, part: usize, check: &mut ConstructorCheck) -> bool {
         self.prefab.0.references.is_empty()
+            && !self.prefab.0.has_loaded_parts()
             && self.prefab.0.parts[part].bundle.check(check)
             && (part > 0 || check.bundle::<B>())
     }

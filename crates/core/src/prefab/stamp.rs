@@ -21,6 +21,15 @@ pub(super) enum Owners<'a> {
     Linked(&'a [Entity]),
 }
 
+impl Owners<'_> {
+    pub fn len(self) -> usize {
+        match self {
+            Self::None(count) => count,
+            Self::Parents(all) | Self::Linked(all) => all.len(),
+        }
+    }
+}
+
 /// A bundle whose type is known only to itself, so that it can be spawned as one typed batch.
 pub(super) trait Stamp: Send + Sync {
     fn stamp(&self, world: &mut World, owners: Owners) -> Vec<Entity>;

@@ -1,5 +1,6 @@
 //! What a prefab holds, and how one is built.
 
+use core::ops::Range;
 use std::sync::Arc;
 
 use bevy_ecs::{
@@ -7,7 +8,10 @@ use bevy_ecs::{
     prelude::*,
 };
 
-use super::stamp::Stamp;
+use super::{
+    loaded::{Loaded, LoadedPart},
+    stamp::Stamp,
+};
 use crate::draft::EntityDraft;
 
 /// A template of entities: a root, with children and linked parts.
@@ -45,14 +49,14 @@ pub(super) struct Template {
     /// Owners come before what they own.
     pub parts: Vec<Part>,
     pub references: Vec<Reference>,
-    /// Whether some components have no Rust type here, and so cannot be stamped.
-    pub has_loaded_parts: bool,
 }
 
 #[derive(Clone)]
 pub(super) struct Part {
     pub bundle: Arc<dyn Stamp>,
     pub owner: Option<(usize, Tie)>,
+    /// What a part from a file has in place of a bundle.
+    pub loaded: Option<Loaded>,
 }
 
 /// How a part belongs to its owner.
@@ -92,7 +96,7 @@ impl<B: Bundle, F: Fn(&PrefabParts) -> B + Send + Sync> BuildReference for F {
 pub(super) struct Reference {
     pub part: usize,
     /// The parts of the prefab that it was written for, which may since have been nested.
-    pub scope: core::ops::Range<usize>,
+    pub scope: Range<usize>,
     pub build: Arc<dyn BuildReference>,
 }
 
@@ -151,12 +155,12 @@ impl Prefab {
         let root = Part {
             bundle: Arc::new(bundle),
             owner: None,
+            loaded: None,
         };
         Self(Arc::new(Template {
             name,
             parts: vec![root],
             references: Vec::new(),
-            has_loaded_parts: false,
         }))
     }
 
@@ -213,7 +217,7 @@ impl Prefab {
     fn add(&mut self, other: &Prefab, tie: Tie) -> PrefabPart {
         let template = Arc::make_mut(&mut self.0);
         let offset = template.parts.len();
-        template.has_loaded_parts |= other.0.has_loaded_parts;
+        let shift = |scope: &Range<usize>| scope.start + offset..scope.end + offset;
         template.parts.extend(other.0.parts.iter().map(|part| {
             Part {
                 bundle: part.bundle.clone(),
@@ -221,16 +225,48 @@ impl Prefab {
                     part.owner
                         .map_or((0, tie), |(owner, tie)| (owner + offset, tie)),
                 ),
+                loaded: part.loaded.as_ref().map(|loaded| Loaded {
+                    components: loaded.components.clone(),
+                    scope: shift(&loaded.scope),
+                }),
             }
         }));
         template
             .references
             .extend(other.0.references.iter().map(|reference| Reference {
                 part: reference.part + offset,
-                scope: reference.scope.start + offset..reference.scope.end + offset,
+                scope: shift(&reference.scope),
                 build: reference.build.clone(),
             }));
         PrefabPart(offset)
+    }
+}
+
+/// A prefab of `parts`, each with its owner's position. The root comes first, and an owner before
+/// what it owns. Reports call it `name`.
+pub fn loaded_prefab<P: LoadedPart + 'static>(
+    name: &'static str,
+    parts: Vec<(Option<(usize, Tie)>, P)>,
+) -> Prefab {
+    let scope = 0..parts.len();
+    let part = |(owner, components)| Part {
+        bundle: Arc::new(()),
+        owner,
+        loaded: Some(Loaded {
+            components: Arc::<P>::new(components),
+            scope: scope.clone(),
+        }),
+    };
+    Prefab(Arc::new(Template {
+        name,
+        parts: parts.into_iter().map(part).collect(),
+        references: Vec::new(),
+    }))
+}
+
+impl Template {
+    pub fn has_loaded_parts(&self) -> bool {
+        self.parts.iter().any(|part| part.loaded.is_some())
     }
 }
 

@@ -67,6 +67,21 @@ fn each_instance_of_a_batch_has_its_overrides_and_its_own_references() {
 }
 
 #[test]
+fn a_list_among_the_overrides_or_references_keeps_the_parts() {
+    on_both_paths(|game| {
+        let mut prefab = Prefab::new(Value(1)).with_child(Prefab::new(Value(2)));
+        let overridden = game.world_mut().instantiate(&prefab, children![Value(3)]);
+        prefab.insert_with(PrefabPart::ROOT, |_| children![Value(3)]);
+        let referenced = game.world_mut().instantiate_batch(&prefab, [(); 2]);
+        for root in referenced.into_iter().chain([overridden]) {
+            let children = game.get::<Children>(root).unwrap().iter();
+            let values = children.map(|child| game.get::<Value>(child).unwrap().0);
+            assert_eq!(Vec::from_iter(values), [3, 2]);
+        }
+    });
+}
+
+#[test]
 fn an_instance_comes_out_enabled_whatever_the_template_says() {
     on_both_paths(|game| {
         let prefab =

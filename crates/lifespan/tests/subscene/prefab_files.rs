@@ -1,6 +1,7 @@
 //! Prefabs from files, and their instances in scene files.
 
 mod bad_files;
+mod batches;
 mod in_code;
 mod in_scenes;
 mod reloading;

@@ -1,6 +1,6 @@
 //! Makes a `Prefab` of a file. All look-ups happen here, so that an instance only copies values.
 
-use core::any::TypeId;
+use core::any::{Any, TypeId};
 use std::sync::OnceLock;
 
 use bevy_ecs::{
@@ -8,7 +8,7 @@ use bevy_ecs::{
 };
 use bevy_lifespan_core::{
     InitializeEntity, LinkedTo, Prefab,
-    internal::{EntityDraft, LoadedPart, Tie, loaded_prefab},
+    internal::{LoadedPart, LoadedValue, Tie, loaded_prefab},
 };
 
 use super::{
@@ -127,7 +127,7 @@ impl PartComponent {
         })
     }
 
-    fn draft(&self, id: ComponentId, world: &mut World, draft: &mut EntityDraft, ids: &[Entity]) {
+    fn build(&self, world: &mut World, ids: &[Entity]) -> Option<Box<dyn Any>> {
         let (mut data, facts) = (self.original.copy_data(), &self.original.value.facts);
         let map = |part: Entity| ids.get(part.index_u32() as usize).copied().unwrap_or(part);
         match (self.references, &facts.form) {
@@ -139,10 +139,11 @@ impl PartComponent {
             }
             _ => facts.map_entities(&mut *data, |part, _| map(part)),
         }
-        match facts.build(data, world) {
-            Some(component) => draft.push_boxed(world, id, component),
-            None => log::error!("`{}` could not be built for a prefab instance", facts.path),
+        let component = facts.build(data, world);
+        if component.is_none() {
+            log::error!("`{}` could not be built for a prefab instance", facts.path);
         }
+        component
     }
 }
 
@@ -152,11 +153,11 @@ impl LoadedPart for Part {
         facts.map(|facts| facts.register(world)).collect()
     }
 
-    fn draft(&self, world: &mut World, draft: &mut EntityDraft, entities: &[Entity]) {
+    fn build(&self, world: &mut World, entities: &[Entity], values: &mut Vec<LoadedValue>) {
         let (first_world, known) = self.ids.get_or_init(|| (world.id(), self.register(world)));
         let other = (*first_world != world.id()).then(|| self.register(world));
         for (component, &id) in self.components.iter().zip(other.as_ref().unwrap_or(known)) {
-            component.draft(id, world, draft, entities);
+            values.extend(component.build(world, entities).map(|value| (id, value)));
         }
     }
 }
