@@ -224,3 +224,17 @@ fn a_destroy_command_that_the_last_round_leaves_counts_as_hitting_the_limit() {
         assert_eq!(game.step().values(), [1]);
     });
 }
+
+#[test]
+fn an_unload_that_the_last_round_leaves_counts_as_hitting_the_limit() {
+    let game = &mut Game::new(false);
+    let unloaded = game.spawn_plain(SubScene::new(SceneSource::code(|_| Ok(()))));
+    game.step().settings().max_rounds = 1;
+    game.run(move |mut buffer: DestroyCommands| {
+        buffer.spawn((Value(1), InSubScene::new(unloaded)));
+    });
+    game.world_mut().run_rounds();
+    assert_eq!((game.values(), game.stats().round_limit_hits), (vec![1], 1));
+    game.world_mut().run_rounds();
+    assert_eq!((game.values(), game.stats().round_limit_hits), (vec![], 1));
+}

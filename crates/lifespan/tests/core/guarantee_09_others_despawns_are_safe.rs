@@ -91,3 +91,14 @@ fn disqualify_is_still_reported_without_data() {
         assert_eq!(seen.take(), [(entity, false)]);
     });
 }
+
+#[test]
+fn destroy_does_nothing_once_an_observer_has_despawned_the_entity() {
+    let game = &mut Game::new(false);
+    game.add_observer(|added: On<Add<Tag>>, mut commands: Commands| {
+        commands.entity(added.entity).despawn();
+    });
+    let entity = game.spawn(());
+    game.step().entity(entity).insert(Tag).destroy();
+    assert_eq!((game.step().died(), game.exists(entity)), (vec![], false));
+}

@@ -267,6 +267,21 @@ fn a_game_can_opt_in_and_keep_components() {
 }
 
 #[test]
+fn a_kept_component_counts_as_added_only_if_the_bundle_names_it() {
+    let game = &mut Game::new(false);
+    game.init_resource::<Calls>()
+        .reuse_despite_hooks::<Drawn, (Value, Stunned)>();
+    let (added, log) = List::pair();
+    let note = move |new: Initializing<(Ref<Value>, Ref<Stunned>, Ref<Fuse>)>| {
+        log.extend((new.iter()).map(|(a, b, c)| [a.is_added(), b.is_added(), c.is_added()]));
+    };
+    game.add_systems(InitializeSystemGroup, note);
+    let entity = spawn(game, (Drawn, Value(1)));
+    assert_eq!(spawn(game.mark(entity), (Drawn, Value(2))), entity);
+    assert_eq!(added.take(), [[true; 3], [true, false, true]]);
+}
+
+#[test]
 fn a_pooled_child_moves_from_its_old_parent_to_its_new_one() {
     let game = &mut Game::new(false);
     let [old, new] = [(); 2].map(|()| game.spawn_plain(()));

@@ -170,3 +170,15 @@ fn a_body_leaves_once_even_if_it_is_despawned_directly() {
     game.step_frames(10);
     assert_eq!(left.take(), [1]);
 }
+
+#[test]
+fn a_release_does_nothing_once_an_observer_has_despawned_the_body() {
+    let game = &mut Game::new(false);
+    game.add_observer(|added: On<Add<Tag>>, mut commands: Commands| {
+        commands.entity(added.entity).despawn();
+    });
+    let body = game.spawn(Linger::until_released());
+    game.mark(body).step().died();
+    game.entity(body).insert(Tag).release_remains();
+    assert_eq!((game.step().died(), game.exists(body)), (vec![], false));
+}

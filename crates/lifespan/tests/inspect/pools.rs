@@ -109,6 +109,18 @@ fn the_doctor_says_why_a_pool_does_not_reuse() {
 }
 
 #[test]
+fn the_dead_of_another_pool_are_no_finding() {
+    let mut game = Harness::default();
+    let ignite =
+        |mut buffer: InstantiateCommands| buffer.spawn_pooled((Burning, Name::new("fire")));
+    game.world_mut().run_system_once(ignite).unwrap();
+    let flame = find(game.step(), "fire");
+    destroy(&mut game, flame);
+    assert_ne!(fire(&mut game, "first"), flame);
+    game.assert_no_findings();
+}
+
+#[test]
 fn the_timeline_has_a_row_for_each_life() {
     let mut game = Harness::default();
     let shot = three_lives(&mut game);

@@ -1,6 +1,8 @@
 //! Every restore ends in `Restored` or `RestoreFailed`.
 
-use bevy_ecs::prelude::*;
+use core::panic::AssertUnwindSafe;
+
+use bevy_ecs::{error::FallbackErrorHandler, prelude::*};
 use bevy_lifespan::{Harness, LoadErrorKind::*, SavedGame, prelude::*};
 
 use crate::{
@@ -187,4 +189,26 @@ fn a_restore_ends_though_an_old_entity_cannot_be_despawned() {
         game.world().resource::<LifecycleStats>().round_limit_hits,
         0
     );
+}
+
+#[test]
+fn a_restore_that_waits_outlasts_a_panic_in_the_unload_of_another_subscene() {
+    let mut game = noting_game();
+    game.world_mut().spawn(member("hero"));
+    let save = game.step().world().save_game().unwrap();
+    let forest = enter_level(&mut game, "forest");
+    // A ghost leaves its subscene in the loader's step, and Bevy's default handler panics in turn.
+    game.insert_resource(WorldRole::Client)
+        .insert_resource(FallbackErrorHandler::default());
+    let ghost = (member("ghost"), Ghost, InSubScene::new(forest));
+    let mut is_armed = true;
+    (game.world_mut().spawn(ghost)).observe(move |_: On<Remove<InSubScene>>| {
+        assert!(!core::mem::take(&mut is_armed), "bang");
+    });
+    game.step().switch(forest, false);
+    game.world_mut().restore_game(save);
+    let rounds = AssertUnwindSafe(|| game.world_mut().run_rounds());
+    assert!(std::panic::catch_unwind(rounds).is_err());
+    assert_eq!(restores(game.step_frames(2)), [Restored]);
+    assert!(game.find("hero").is_some());
 }

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use ::log::{Level, LevelFilter, Log, Metadata, Record};
+use bevy_app::App;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_lifespan::{Harness, prelude::*};
 
@@ -46,4 +47,18 @@ fn it_logs_a_fault_at_once_and_a_wait_that_lasts_and_each_once() {
     logged_in(&mut game, 300, Level::Info, hidden);
     let second_bomb = spawn(&mut game, "it", Fuse(1.0));
     logged_in(&mut game, 300, Level::Warn, second_bomb);
+}
+
+#[test]
+fn it_notices_a_direct_despawn_without_the_trace_plugin() {
+    let mut app = App::new();
+    app.add_plugins((LifecyclePlugins, DoctorPlugin::default()));
+    let rock = app.world_mut().spawn(Lifecycle::default()).id();
+    app.update();
+    app.world_mut().despawn(rock);
+    let checkup = app.world_mut().checkup();
+    let [finding] = checkup.findings() else {
+        panic!("{checkup}")
+    };
+    assert_says(finding, "It was despawned directly");
 }

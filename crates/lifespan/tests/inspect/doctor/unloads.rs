@@ -98,6 +98,17 @@ fn an_owner_through_any_relationship_counts_unless_it_is_outlived() {
 }
 
 #[test]
+fn an_owner_counts_however_far_up_it_is() {
+    let (mut game, cave) = in_cave();
+    let mut last = find(&game, "rat");
+    for name in ["flea", "mite", "germ"] {
+        last = spawn(&mut game, name, ChildOf(last));
+    }
+    let found = cause(&mut game, last, |c| c.symptom() == Symptom::LeftByUnload);
+    assert!(matches!(found, Cause::InSection { subscene, section: 1, .. } if subscene == cave));
+}
+
+#[test]
 fn a_load_that_has_stopped_making_progress_is_found_until_it_goes_on() {
     let mut game = Harness::default();
     let cave = SubScene::new(SceneSource::code(|_| Ok(()))).load_at_start();

@@ -164,6 +164,18 @@ fn what_the_clean_up_of_the_unload_does_is_not_remembered() {
 }
 
 #[test]
+fn a_joiner_that_is_marked_as_unloaded_comes_back_unmarked() {
+    let mut game = game();
+    let camp = game.visit("camp", camp());
+    play(&mut game, camp);
+    game.edit("coin")
+        .confirm_removal_for(DestroyReason::SceneUnload);
+    assert_eq!(game.leave_and_come_back(camp), ["ready camp"]);
+    let unmarked = DestroyEntity::default();
+    assert_eq!(game.step().edit("coin").get(), Some(&unmarked));
+}
+
+#[test]
 fn a_direct_despawn_and_remains_stay_dead() {
     let mut game = game();
     let camp = game.visit("camp", camp());
@@ -393,4 +405,43 @@ fn a_required_component_that_was_removed_stays_away_and_a_moved_member_is_in_pla
     game.leave_and_come_back(bridge);
     assert_eq!(game.health("troll"), None);
     assert_eq!(game.edit("troll").get(), Some(&global));
+}
+
+#[test]
+fn a_list_from_the_source_keeps_its_other_fields() {
+    crate::saves::support::components! {
+        #[relationship(relationship_target = Bag)]
+        struct InBag(Entity);
+        #[relationship_target(relationship = InBag)]
+        struct Bag { #[relationship] items: Vec<Entity>, gold: u32 }
+    }
+    let mut game = game();
+    game.register_type::<(Bag, InBag)>();
+    let source = SceneSource::code(|scene| {
+        let (items, gold) = (Vec::new(), 77);
+        let bag = scene.spawn((member("bag"), Bag { items, gold }));
+        scene.spawn_with(move |ids| (member("apple"), InBag(ids.get(bag))));
+        Ok(())
+    });
+    let inn = game.visit("inn", source);
+    for _ in 0..2 {
+        let (items, gold) = (vec![game.named("apple")], 77);
+        assert_eq!(game.edit("bag").get(), Some(&Bag { items, gold }));
+        game.leave_and_come_back(inn);
+    }
+}
+
+#[test]
+fn a_subscene_that_begins_to_remember_while_it_is_loaded_does_so_from_its_next_load() {
+    let mut game = game();
+    let scene = SubScene::new(camp());
+    let camp = game.subscene("camp", scene.clone());
+    let first = game.come_back(camp);
+    game.edit("camp").insert(scene.remember());
+    game.edit("chief").insert(health(3));
+    assert_eq!(game.leave_and_come_back(camp), first);
+    assert_eq!(game.health("chief"), Some(10));
+    game.edit("chief").insert(health(4));
+    game.leave_and_come_back(camp);
+    assert_eq!(game.health("chief"), Some(4));
 }

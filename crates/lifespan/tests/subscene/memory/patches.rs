@@ -244,3 +244,22 @@ fn a_section_that_an_edit_removes_hands_over_its_joiners() {
     assert_eq!(later.edit("coin").get(), Some(&InSubScene::new(level)));
     assert_eq!(later.world().resource::<Dropped>().0, ["rat"]);
 }
+
+#[test]
+fn members_without_components_are_told_apart_by_their_keys() {
+    let sign = r#""bevy_ecs::name::Name": "sign", "game::Target": (12)"#;
+    let members = [(10, sign.into()), (11, String::new()), (12, String::new())];
+    let spot = |game: &mut Harness| on::<Target>(game, "sign").unwrap().0;
+    let mut game = with_level(&members);
+    let level = game.visit("level", SceneSource::named("level"));
+    let marked = spot(&mut game);
+    game.world_mut().entity_mut(marked).insert(health(3));
+    game.leave(level);
+
+    let [sign, _, last] = members;
+    let mut later = restore(with_level(&[sign, last]), save(&game, SaveFormat::Compact));
+    let level = later.named("level");
+    later.come_back(level);
+    let marked = spot(&mut later);
+    assert_eq!(later.world().get(marked), Some(&health(3)));
+}

@@ -1,7 +1,7 @@
 //! `wait_for_models`.
 
 use bevy_app::Update;
-use bevy_asset::{AssetServer, Assets, Handle};
+use bevy_asset::{AssetPlugin, AssetServer, Assets, Handle};
 use bevy_ecs::{entity_disabling::Disabled, prelude::*};
 use bevy_lifespan::{Harness, LoadErrorKind, SubSceneSections, prelude::*};
 use bevy_world_serialization::{DynamicWorld, DynamicWorldRoot, WorldAssetRoot};
@@ -126,6 +126,33 @@ fn a_model_that_can_never_be_in_fails_the_load_by_its_name() {
             }
         }
     }
+}
+
+#[test]
+fn models_nest_as_deep_as_the_limit_and_no_deeper() {
+    let folder = folder();
+    for (limit, fault) in [(2, None), (1, Some(LoadErrorKind::PastLimit))] {
+        let mut game = folder.game();
+        game.world_mut()
+            .resource_mut::<SubSceneSettings>()
+            .max_nesting = limit;
+        let camp = game.subscene("camp", coded(&game, KNIGHT));
+        assert_eq!(game.load(camp).err().map(|error| error.kind), fault);
+    }
+}
+
+#[test]
+fn a_wait_in_a_game_that_cannot_spawn_models_names_the_missing_plugin() {
+    let mut game = game();
+    game.add_plugins(AssetPlugin::default());
+    let source = SceneSource::code(|scene| {
+        scene.spawn((member("knight"), WorldAssetRoot::default()));
+        Ok(())
+    });
+    let camp = game.subscene("camp", SubScene::new(source).wait_for_models());
+    let error = game.load(camp).unwrap_err();
+    assert_eq!(error.kind, LoadErrorKind::NotSetUp, "{error}");
+    assert!(error.cause.contains("WorldSerializationPlugin"), "{error}");
 }
 
 #[test]

@@ -77,6 +77,17 @@ fn a_watched_scene_watches_its_prefabs_and_is_tried_again_when_one_is_mended() {
 }
 
 #[test]
+fn a_file_that_is_loaded_already_can_be_watched_from_then_on() {
+    let (mut game, folder) = with_prefabs(game());
+    load(&mut game, "chief").unwrap();
+    (game.step().world_mut()).load_prefab(PrefabFile::new("chief").reload_on_change());
+    folder.write("goblin", &with_axe());
+    notice(&mut game, "goblin");
+    spawn_chief(&mut game);
+    assert_eq!(monsters(&mut game), ["chief 9>axe (axe^ crown^) [shadow]"]);
+}
+
+#[test]
 fn a_file_that_was_unloaded_is_watched_no_longer() {
     let (mut game, folder) = with_prefabs(game());
     folder.write("troll", &GOBLIN);

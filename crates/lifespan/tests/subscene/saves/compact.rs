@@ -54,6 +54,15 @@ fn a_save_that_is_cut_off_or_has_a_flipped_bit_anywhere_is_refused() {
 }
 
 #[test]
+fn a_damaged_save_of_full_length_is_not_called_cut_off() {
+    let mut game = game();
+    let mut bytes = save(&game, SaveFormat::Compact).bytes().to_vec();
+    *bytes.last_mut().unwrap() ^= 1;
+    let error = refusal(&mut game, SceneSource::bytes(bytes));
+    assert!(error.cause.contains("checksum does not match"), "{error}");
+}
+
+#[test]
 fn the_size_limit_counts_the_unpacked_bytes() {
     let mut game = game();
     game.world_mut().spawn(member("a".repeat(100_000)));

@@ -116,6 +116,21 @@ fn what_was_attached_to_a_node_that_is_gone_goes_to_the_root() {
 }
 
 #[test]
+fn a_reference_to_a_node_that_was_moved_out_of_its_model_is_cut() {
+    let mut game = armed_knight(WorldAssetRoot(KNIGHT));
+    let [knight, hand] = ["knight", "hand"].map(|name| game.named(name));
+    let world = game.world_mut();
+    let bag = world.spawn((Name::new("bag"), ChildOf(knight))).id();
+    world.entity_mut(hand).despawn_related::<Children>();
+    world.entity_mut(hand).insert(ChildOf(bag));
+    let save = save(&game, SaveFormat::Compact);
+    assert_eq!(save.report().cut_references, 1);
+    let mut game = restore(game, save);
+    let target = on::<Target>(game.step_frames(2), "falcon").unwrap().0;
+    assert!(game.world().get_entity(target).is_err());
+}
+
+#[test]
 fn a_model_with_no_asset_path_is_reported() {
     let mut game = without_the_model();
     let model = WorldAsset::new(World::new());

@@ -228,3 +228,51 @@ fn a_lenient_restore_skips_unknown_types_and_fields_and_reports_each() {
         assert!(game.load(scene).is_err(), "scene files stay strict");
     }
 }
+
+#[test]
+fn only_an_unknown_type_in_a_save_is_put_down_to_a_change_of_the_game() {
+    let mut game = game();
+    let saved = saved_with(0, Armour { kilograms: 1.0 });
+    let error = refusal(&mut game, save(&saved, SaveFormat::Text));
+    assert!(error.cause.contains("If the game has changed"), "{error}");
+
+    let text = scene_text(&[r#""game::Armour": (kilograms: 1.0)"#]);
+    let scene = game.subscene("scene", SceneSource::text(text));
+    let error = game.load(scene).unwrap_err();
+    assert!(error.cause.ends_with("with `register_type`"), "{error}");
+}
+
+#[test]
+fn a_lenient_restore_reads_a_type_that_writes_itself_differently_in_each_form() {
+    use bevy_reflect::{ReflectDeserialize, ReflectSerialize};
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+    components! {
+        #[reflect(Serialize, Deserialize)]
+        struct Tint { gray: u8 }
+    }
+    impl Serialize for Tint {
+        fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+            match to.is_human_readable() {
+                true => self.gray.to_string().serialize(to),
+                false => self.gray.serialize(to),
+            }
+        }
+    }
+    impl<'de> Deserialize<'de> for Tint {
+        fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+            let gray = match from.is_human_readable() {
+                true => String::deserialize(from)?.parse().unwrap(),
+                false => u8::deserialize(from)?,
+            };
+            Ok(Self { gray })
+        }
+    }
+
+    let lenient = |app: &mut App| {
+        let world = app.register_type::<Tint>().world_mut();
+        world.resource_mut::<SubSceneSettings>().lenient_restore = true;
+    };
+    for mut game in restored(&saved_with(0, Tint { gray: 7 }), lenient) {
+        assert_eq!(on(&mut game, "hero"), Some(&Tint { gray: 7 }));
+    }
+}

@@ -226,6 +226,23 @@ fn a_write_goes_through_links_and_refuses_what_is_no_writable_file() {
     assert!(at("pipe").metadata().unwrap().file_type().is_fifo());
 }
 
+#[cfg(unix)]
+#[test]
+fn a_write_keeps_the_permissions_of_the_file_that_it_replaces() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("slot");
+    let save = save(&game(), SaveFormat::Compact);
+    fs::write(&path, "old").unwrap();
+    // No umask gives a new file both.
+    for mode in [0o600, 0o664] {
+        fs::set_permissions(&path, fs::Permissions::from_mode(mode)).unwrap();
+        save.write(&path).unwrap();
+        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, mode);
+    }
+    assert_eq!(fs::read(path).unwrap(), save.bytes());
+}
+
 #[test]
 fn a_write_clears_the_partial_files_that_nobody_is_writing() {
     let folder = tempfile::tempdir().unwrap();

@@ -217,6 +217,21 @@ fn a_cell_follows_new_bounds_and_a_new_placement() {
     assert_eq!(game.step().loaded(), [2]);
 }
 
+#[test]
+fn a_cell_that_loses_its_bounds_stays_as_it_is() {
+    let mut game = game();
+    let cells = game.row(3, field());
+    let player = game.anchor(5.0, 1.0, 2.0);
+    assert_eq!(game.step().loaded(), [0]);
+    for &cell in &cells[..2] {
+        game.world_mut()
+            .entity_mut(cell)
+            .remove::<StreamingBounds>();
+    }
+    assert_eq!(game.put(player, 15.0).step().loaded(), [0]);
+    assert_eq!(game.put(player, 25.0).step().loaded(), [0, 2]);
+}
+
 proptest! {
     #![proptest_config(seeded(24))]
 

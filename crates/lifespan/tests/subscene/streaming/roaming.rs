@@ -126,6 +126,19 @@ fn loot_that_is_picked_up_goes_with_its_carrier_until_it_is_dropped() {
 }
 
 #[test]
+fn a_child_of_the_level_roams_as_if_it_had_no_owner() {
+    let mut game = game();
+    game.world_mut().swap_level(SceneSource::code(|_| Ok(())));
+    let level = game.step().world().resource::<Levels>().active().unwrap();
+    let cells = game.row(2, field().load_at_start());
+    let cat = roamer(game.step(), "cat", 5.0);
+    game.world_mut().entity_mut(cat).insert(ChildOf(level));
+    for (x, cell) in [(5.0, cells[0]), (15.0, cells[1])] {
+        assert_eq!(game.put(cat, x).step().subscene_of(cat), Some(cell));
+    }
+}
+
+#[test]
 fn persistent_entities_and_remains_do_not_roam() {
     let mut game = game();
     let cells = game.row(2, field().load_at_start());
