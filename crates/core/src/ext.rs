@@ -17,7 +17,7 @@ use crate::{
     ownership::{EditableLists, LinkedEntityGroup, WorldRole},
     pause::{IgnorePause, PauseClock, PauseGame},
     phases::Buffer,
-    pool::OptIns,
+    pool::{NeverReused, OptIns},
     prefab::Prefab,
     round::{self, Runner},
     settings::LifecycleSettings,
@@ -106,6 +106,11 @@ pub trait LifecycleWorldExt: sealed::Sealed {
     /// `Mesh2d`, and the bundle must name `Sprite`.
     fn reuse_despite_hooks<B: Bundle, Kept: Bundle>(&mut self) -> &mut Self;
 
+    /// Keeps every pool from reusing an entity that has a `C`, even after
+    /// [`reuse_despite_hooks`](Self::reuse_despite_hooks). It is for a plugin that must see each
+    /// despawn, as one that replicates entities does.
+    fn never_reuse<C: Component>(&mut self) -> &mut Self;
+
     /// Registers what releases the resources that a `T` holds.
     ///
     /// It runs for entities that are disposed of, not for those that are only destroyed. That is
@@ -193,6 +198,11 @@ impl LifecycleWorldExt for World {
         self
     }
 
+    fn never_reuse<C: Component>(&mut self) -> &mut Self {
+        NeverReused::add::<C>(self);
+        self
+    }
+
     fn add_disposer<T: Component>(
         &mut self,
         dispose: impl FnMut(T, &mut World) + Send + Sync + 'static,
@@ -231,6 +241,9 @@ pub trait LifecycleAppExt: sealed::Sealed {
     /// See [`LifecycleWorldExt::reuse_despite_hooks`].
     fn reuse_despite_hooks<B: Bundle, Kept: Bundle>(&mut self) -> &mut Self;
 
+    /// See [`LifecycleWorldExt::never_reuse`].
+    fn never_reuse<C: Component>(&mut self) -> &mut Self;
+
     /// See [`LifecycleWorldExt::add_disposer`].
     fn add_disposer<T: Component>(
         &mut self,
@@ -254,6 +267,11 @@ impl LifecycleAppExt for App {
 
     fn reuse_despite_hooks<B: Bundle, Kept: Bundle>(&mut self) -> &mut Self {
         self.world_mut().reuse_despite_hooks::<B, Kept>();
+        self
+    }
+
+    fn never_reuse<C: Component>(&mut self) -> &mut Self {
+        self.world_mut().never_reuse::<C>();
         self
     }
 

@@ -11,7 +11,7 @@ mod waiting;
 
 pub use report::{PoolObstacle, PoolReport, pool_reports};
 pub(crate) use {
-    layout::{Layout, OptIns, PartLayout},
+    layout::{Layout, NeverReused, OptIns, PartLayout},
     overwrite::Overwrite,
     queue::{ConstructorCheck, PooledSpawns, Request},
     reuse::{reuse_dead, spawn_waiting},

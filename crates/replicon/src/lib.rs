@@ -9,7 +9,7 @@ mod ghosts;
 mod role;
 
 use bevy::prelude::*;
-use bevy_lifespan::LifecyclePlugin;
+use bevy_lifespan::{LifecycleAppExt, LifecyclePlugin};
 use bevy_replicon::prelude::*;
 
 pub use disconnect::OnDisconnect;
@@ -24,6 +24,7 @@ pub use disconnect::OnDisconnect;
 ///   the reason `Request`. For this the plugin sets `ReplicationRegistry::despawn`.
 /// - A member of the client's own subscene that Replicon matches by its `Signature` is a ghost too,
 ///   and is not initialized again. It ends with its subscene, and is local again after a disconnect.
+/// - No pool reuses a `Replicated` entity, so that each life reaches the clients.
 ///
 /// Replicon forgets an entity only on a `Despawn` event for its `Remote`, so the plugin triggers
 /// one when the removal arrives. Observers that match it run then, and again at the real despawn.
@@ -62,6 +63,8 @@ impl RepliconLifecyclePlugin {
 impl Plugin for RepliconLifecyclePlugin {
     fn build(&self, app: &mut App) {
         role::build(app);
+        // Replicon would not notice a reuse, and a client would see one long life.
+        app.never_reuse::<Replicated>();
         #[cfg(feature = "client")]
         ghosts::build(app, self.on_disconnect);
     }

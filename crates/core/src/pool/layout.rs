@@ -35,6 +35,22 @@ impl OptIns {
     }
 }
 
+/// The components of `never_reuse`.
+#[derive(Resource, Default)]
+pub(crate) struct NeverReused(Vec<ComponentId>);
+
+impl NeverReused {
+    pub fn add<C: Component>(world: &mut World) {
+        let id = world.register_component::<C>();
+        world.get_resource_or_init::<Self>().0.push(id);
+    }
+
+    fn check(world: &World, has: impl Fn(ComponentId) -> bool) -> Result<(), PoolObstacle> {
+        let all = world.get_resource::<Self>().map_or(&[][..], |all| &all.0);
+        (all.iter().find(|&&id| has(id))).map_or(Ok(()), |&id| Err(PoolObstacle::NeverReused(id)))
+    }
+}
+
 /// One entity of an instance.
 #[derive(Default)]
 pub(crate) struct PartLayout {
@@ -118,6 +134,7 @@ impl Layout {
         let has_all = |ids: &[ComponentId]| {
             (self.parts.iter()).any(|part| ids.iter().all(|id| part.all.contains(id)))
         };
+        NeverReused::check(world, |id| has_all(&[id]))?;
         let opt_ins = world.get_resource::<OptIns>().into_iter();
         let mut opt_ins = (opt_ins.flat_map(|all| &all.0))
             .filter(|opt_in| has_all(&opt_in.selector))
@@ -158,6 +175,7 @@ impl Method {
         if has(world.component_id::<Ghost>()).is_some() && is_client(world) {
             return Err(PoolObstacle::Ghost);
         }
+        NeverReused::check(world, |id| archetype.contains(id))?;
         let mut gained = (archetype.iter_components()).filter(|id| !part.all.contains(id));
         match gained.next() {
             Some(gained) if !matches!(self, Self::OptedIn(_)) => Err(PoolObstacle::Gained(gained)),

@@ -7,6 +7,8 @@ use bevy_ecs::{component::ComponentId, prelude::*};
 pub enum PoolObstacle {
     /// This component has a hook or an observer for its adding, removal or despawn.
     Hooks(ComponentId),
+    /// `never_reuse` has named this component.
+    NeverReused(ComponentId),
     /// The dead entity had this component, which a new one lacks.
     Gained(ComponentId),
     /// The dead entity lacked this component.

@@ -30,6 +30,10 @@ fn reason(world: &World, obstacle: PoolObstacle) -> String {
              stays. If the game is right without it, {OPT_IN}",
             name(id),
         ),
+        PoolObstacle::NeverReused(id) => format!(
+            "a plugin has called `never_reuse` for {}. Spawn them unpooled",
+            name(id),
+        ),
         PoolObstacle::Gained(id) => format!(
             "the dead have gained {}. Put it in the bundle, as an enableable component if need \
              be, or {OPT_IN}",

@@ -362,6 +362,20 @@ fn a_full_pause_holds_the_new_life_back_and_shutdown_ends_what_waits() {
 }
 
 #[test]
+fn no_opt_in_reuses_what_is_never_reused() {
+    let game = &mut Game::new(false);
+    game.reuse_despite_hooks::<Value, ()>().never_reuse::<Tag>();
+    let born_with = spawn(game, (Value(1), Tag));
+    assert_ne!(spawn(game.mark(born_with), (Value(2), Tag)), born_with);
+
+    let gained = spawn(game, Value(3));
+    game.entity(gained).insert(Tag);
+    let plain = spawn(game.mark(gained), Value(4));
+    assert_ne!(plain, gained);
+    assert_eq!(spawn(game.mark(plain), Value(5)), plain);
+}
+
+#[test]
 fn a_client_never_reuses_a_ghost() {
     let game = &mut Game::new(false);
     game.insert_resource(WorldRole::Client)

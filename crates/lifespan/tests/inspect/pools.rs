@@ -47,6 +47,19 @@ fn each_life_has_its_own_birth_and_death_and_the_doctor_tells_of_the_latest() {
 }
 
 #[test]
+fn the_doctor_does_not_advise_an_opt_in_for_what_is_never_reused() {
+    let mut game = Harness::default();
+    game.add_observer(|_: On<Add<Shot>>| {})
+        .never_reuse::<Shot>();
+    let shot = fire(&mut game, "first");
+    destroy(&mut game, shot);
+    fire(&mut game, "second");
+    let checkup = game.world_mut().checkup().to_string();
+    assert_says(&checkup, "has called `never_reuse`");
+    assert!(!checkup.contains("reuse_despite_hooks"), "{checkup}");
+}
+
+#[test]
 fn the_faults_of_a_later_life_are_not_hidden_by_an_earlier_one() {
     let mut game = Harness::default();
     let shot = three_lives(&mut game);

@@ -124,3 +124,20 @@ fn a_replicated_resource_is_no_ghost_and_lasts_through_shutdown() {
     world.shut_down();
     assert_eq!(world.resource::<Score>().0, 3);
 }
+
+#[test]
+fn each_life_of_an_opted_in_pool_reaches_the_clients() {
+    let mut session = Session::new();
+    session.server.reuse_despite_hooks::<Unit, ()>();
+    let fire = |session: &mut Session, name: &'static str| {
+        let fire = move |mut buffer: InstantiateCommands| buffer.spawn_pooled(unit(name));
+        let world = session.server.world_mut();
+        bevy::ecs::system::RunSystemOnce::run_system_once(world, fire).unwrap();
+    };
+    fire(&mut session, "first");
+    session.step().assert_clients_saw(["first born"]);
+    let first = units(&mut session.server)[0];
+    session.edit(first).destroy();
+    fire(&mut session, "second");
+    (session.step()).assert_clients_saw(["first died: request", "second born"]);
+}
