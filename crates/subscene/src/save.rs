@@ -40,5 +40,5 @@ pub(crate) use {
     ext::install,
     memories::unsaved_memories,
     models::{Models, watch_for_models},
-    policy::SavedResources,
+    policy::{SavedResources, warn_of_avian},
 };

@@ -287,8 +287,9 @@ impl fmt::Display for Cause {
                 if *is_restore { "restore" } else { "load" },
             ),
             Self::AvianAdapterMissing => f.write_str(
-                "A save holds avian's components, so a restore will mix bodies up and lose their \
-                 colliders. Add `AvianLifecyclePlugin`, from the crate `bevy_lifespan_avian`.",
+                "A save or a subscene's memory holds avian's components, so bodies will come back \
+                 mixed up and without their colliders. Add `AvianLifecyclePlugin`, from the crate \
+                 `bevy_lifespan_avian`.",
             ),
             Self::MessageNotKept { schedule, queue } => write!(
                 f,

@@ -204,7 +204,7 @@ pub enum Cause {
         /// What holds it up, in words.
         waits_for: String,
     },
-    /// A save has held types of avian, and the app lacks `AvianLifecyclePlugin`.
+    /// A save or a memory has held types of avian, and the app lacks `AvianLifecyclePlugin`.
     AvianAdapterMissing,
     /// The pause began ahead of the fixed steps, while a message for them was unread.
     #[non_exhaustive]

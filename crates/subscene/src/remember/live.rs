@@ -12,7 +12,7 @@ use crate::{
     file::{Form, List, Role, Value, panic_text},
     membership::InSubScene,
     memory::{Baseline, Order},
-    save::{Column, Columns},
+    save::{Column, Columns, warn_of_avian},
     sections::SubSceneSections,
     stable_id::{StableHasher, StableId},
     subscene::{LoadSubScene, SubSceneLoaded},
@@ -60,6 +60,8 @@ impl<'w> LiveValues<'w> {
         let find = || {
             let mut all = (self.columns).of(entity.archetype().iter_components(), entity.id());
             all.retain(|column| !own.contains(&column.facts.id));
+            let types = all.iter().map(|column| &column.facts);
+            warn_of_avian(self.world, self.world.resource(), types);
             all.into()
         };
         known.or_insert_with(find).clone()

@@ -90,7 +90,7 @@ pub(super) fn snapshot(world: &World, subject: Option<Entity>) -> Result<Snapsho
     let types = extractor.columns.take_used_types();
     let fits_format_1 =
         rules.game_version == 0 && !extractor.has_format_2_field && types.iter().all(is_old);
-    warn_of_avian(world, &rules, &types);
+    warn_of_avian(world, &rules, types.iter());
     let names = |all: &BTreeMap<_, _>| {
         let name = |(&id, &holder)| name_of(world, &registry, id, holder);
         all.iter().map(name).collect()

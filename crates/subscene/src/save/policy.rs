@@ -69,26 +69,31 @@ fn can_be_written(ty: &TypeRegistration) -> bool {
     ty.contains::<ReflectComponent>() && (!is_opaque || writes_itself(ty))
 }
 
-/// Set once a save has held avian's types, and no rule has left any of them out.
+/// Set once a save or a memory has held avian's types, and no rule has left any of them out.
 #[derive(Resource, Default)]
 pub(super) struct AvianWithoutRules(AtomicBool);
 
-pub(super) fn warn_of_avian(world: &World, rules: &SaveRules, types: &[Arc<ComponentFacts>]) {
+/// `types` are those that are being copied for a save or a memory.
+pub(crate) fn warn_of_avian<'a>(
+    world: &World,
+    rules: &SaveRules,
+    types: impl Iterator<Item = &'a Arc<ComponentFacts>> + Clone,
+) {
     let lacks_rules = |prefix: &&str| {
-        types.iter().any(|facts| facts.path.starts_with(prefix)) && !rules.leaves_out_any(prefix)
+        types.clone().any(|facts| facts.path.starts_with(prefix)) && !rules.leaves_out_any(prefix)
     };
-    if ["avian2d::", "avian3d::"].iter().any(lacks_rules) {
+    if ["avian2d::", "avian3d::"].iter().any(lacks_rules)
+        && let Some(noticed) = world.get_resource::<AvianWithoutRules>()
+        && !noticed.0.swap(true, Ordering::Relaxed)
+    {
         log::warn!(
-            "this save holds avian's types, and restoring it will mix up bodies and lose \
-             colliders. Add `AvianLifecyclePlugin` from `bevy_lifespan_avian`"
+            "a save or a subscene's memory holds avian's types, and will bring bodies back mixed \
+             up and without colliders. Add `AvianLifecyclePlugin` from `bevy_lifespan_avian`"
         );
-        if let Some(noticed) = world.get_resource::<AvianWithoutRules>() {
-            noticed.0.store(true, Ordering::Relaxed);
-        }
     }
 }
 
-/// Whether a save of this world has held avian's types without the adapter's rules.
+/// Whether a save or a memory of this world has held avian's types without the adapter's rules.
 pub fn saved_avian_without_adapter(world: &World) -> bool {
     (world.get_resource::<AvianWithoutRules>()).is_some_and(|set| set.0.load(Ordering::Relaxed))
 }

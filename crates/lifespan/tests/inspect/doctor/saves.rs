@@ -37,13 +37,28 @@ fn a_clone_is_no_mistake_in_a_game_that_cleans_nothing_up() {
     game.step().assert_no_findings();
 }
 
+#[derive(Component, Reflect)]
+#[reflect(Component)]
+#[type_path = "avian2d::dynamics"]
+struct RigidBody;
+
+#[test]
+fn a_memory_that_holds_avians_types_without_the_adapter() {
+    let mut game = Harness::default();
+    game.register_type::<RigidBody>();
+    let source = SceneSource::code(|scene| {
+        scene.spawn((Lifecycle::default(), RigidBody));
+        Ok(())
+    });
+    let cell = game.world_mut().spawn(SubScene::new(source).remember());
+    let cell = cell.id();
+    game.load(cell).unwrap();
+    game.unload(cell);
+    assert_says(game.world_mut().checkup(), "Add `AvianLifecyclePlugin`");
+}
+
 #[test]
 fn a_save_that_holds_avians_types_without_the_adapter() {
-    #[derive(Component, Reflect)]
-    #[reflect(Component)]
-    #[type_path = "avian2d::dynamics"]
-    struct RigidBody;
-
     let mut game = Harness::default();
     game.register_type::<RigidBody>();
     spawn(&mut game, "barrel", RigidBody);
