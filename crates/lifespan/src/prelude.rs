@@ -27,8 +27,8 @@ pub use crate::{
 #[cfg(feature = "bevy_world_serialization")]
 pub use crate::{
     BackgroundSaveExt, ChangesDropped, PrefabExt, PrefabFailed, PrefabFile, PrefabFiles,
-    PrefabReady, SaveAppExt, SaveExt, SaveFailed, SaveFinished, SaveFormat, SaveRequest,
-    StableName, StableRef, StableRefs, SubSceneMemories,
+    PrefabInstance, PrefabReady, SaveAppExt, SaveExt, SaveFailed, SaveFinished, SaveFormat,
+    SaveRequest, StableName, StableRef, StableRefs, SubSceneMemories,
 };
 #[cfg(feature = "bevy_state")]
 pub use crate::{DestroyOnEnter, DestroyOnExit, LoadInState};

@@ -58,7 +58,8 @@ impl SceneNode<'_> {
         self
     }
 
-    /// Takes a component away, if it has one.
+    /// Takes a component away, if it has one. A node that loses its `ChildOf` keeps its place in
+    /// the scene, and can then roam.
     pub fn remove<C: Component>(&mut self) -> &mut Self {
         (self.entity.values).retain(|value| value.facts.id != TypeId::of::<C>());
         self

@@ -12,6 +12,8 @@ use bevy_ecs::{
     resource::IS_RESOURCE,
 };
 use bevy_reflect::TypeRegistry;
+#[cfg(feature = "bevy_transform")]
+use bevy_transform::components::Transform;
 
 use super::{
     document::{Document, FileEntity, Value},
@@ -62,6 +64,7 @@ impl Nodes {
         }
         self.rules
             .apply(&self.path, &self.registry, &mut entities)?;
+        release_unparented(&mut entities, &order);
         for (at, parent) in order {
             let inherited = parent.map_or(0, |parent| entities[parent].section);
             let entity = &mut entities[at];
@@ -73,6 +76,35 @@ impl Nodes {
             entities,
             ..Document::default()
         })
+    }
+}
+
+/// Takes each node whose `ChildOf` a rule has changed off its old parent's list. One that is left
+/// without a parent keeps its place in the scene.
+fn release_unparented(entities: &mut [FileEntity], order: &[(usize, Option<usize>)]) {
+    let mut released = HashMap::<usize, EntityHashSet>::new();
+    #[cfg(feature = "bevy_transform")]
+    let mut places = vec![Transform::IDENTITY; entities.len()];
+    for &(at, parent) in order {
+        let now = entities[at].get().map(ChildOf::parent);
+        if let Some(parent) = parent.filter(|&it| Some(entities[it].key) != now) {
+            released.entry(parent).or_default().insert(entities[at].key);
+        }
+        #[cfg(feature = "bevy_transform")]
+        if let Some(own) = entities[at].get_mut::<Transform>() {
+            places[at] = parent.map_or(*own, |parent| places[parent] * *own);
+            if now.is_none() {
+                *own = places[at];
+            }
+        }
+    }
+    for (parent, released) in released {
+        if let Some(list) = entities[parent].get_mut::<Children>() {
+            (list.collection_mut_risky()).retain(|child| !released.contains(child));
+            if list.is_empty() {
+                (entities[parent].values).retain(|value| !value.data.represents::<Children>());
+            }
+        }
     }
 }
 

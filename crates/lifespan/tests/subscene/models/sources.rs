@@ -2,9 +2,8 @@
 
 use bevy_asset::{AssetServer, Assets};
 use bevy_ecs::prelude::*;
-use bevy_lifespan::{
-    ChangesDropped, Harness, LoadErrorKind, PrefabInstance, SceneSection, prelude::*,
-};
+use bevy_lifespan::{Harness, LoadErrorKind, SceneSection, prelude::*};
+use bevy_transform::components::Transform;
 use bevy_world_serialization::WorldAsset;
 
 use super::support::*;
@@ -89,6 +88,42 @@ fn a_section_takes_the_nodes_below_along_and_waits_for_the_budget() {
     let club = game.step().named("club");
     let section = InSubScene::new(room).in_section(1);
     assert_eq!(game.world().get(club), Some(&section));
+}
+
+#[test]
+fn a_node_that_a_rule_takes_from_its_parent_keeps_its_place_and_its_children() {
+    let at = |x| Transform::from_xyz(x, 0.0, 0.0);
+    let folder = Folder::with(&[(
+        "hall",
+        "hall\nbone in=hall\nden in=hall\ntroll in=den\nclub in=troll",
+    )]);
+    folder.write_prefab("beast.scn.ron", &[r#""Health": (now: 9, most: 9)"#]);
+    for is_prefab in [false, true] {
+        let mut game = folder.game();
+        game.register_type::<Transform>()
+            .add_node_rule(move |node| {
+                node.insert(at(1.0));
+                if ["bone", "troll"].contains(&node.name()) {
+                    node.remove::<ChildOf>();
+                    if is_prefab {
+                        node.insert(PrefabInstance("beast.scn.ron".into()));
+                    }
+                }
+                Ok(())
+            });
+        let room = game.subscene("room", hall().at(at(100.0)));
+        game.load(room).unwrap();
+        let [hall, bone, den, troll, club] =
+            ["hall", "bone", "den", "troll", "club"].map(|name| game.named(name));
+        let world = game.world();
+        let places = [hall, bone, den, troll, club].map(|it| *world.get::<Transform>(it).unwrap());
+        assert_eq!(places, [101.0, 102.0, 1.0, 103.0, 1.0].map(at));
+        let children = [hall, den, troll].map(|it| world.get::<Children>(it).map(|it| it.to_vec()));
+        assert_eq!(children, [Some(vec![den]), None, Some(vec![club])]);
+        assert_eq!(world.get::<ChildOf>(troll), None);
+        assert_eq!(world.get::<Health>(troll).is_some(), is_prefab);
+        assert_eq!(world.get(troll), Some(&InSubScene::new(room)));
+    }
 }
 
 #[test]
