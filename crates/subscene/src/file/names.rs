@@ -91,7 +91,7 @@ impl<'a> TypeNames<'a> {
             return Ok(Treatment::Skip);
         }
         let Some(written) = self.find(path) else {
-            return unless_left_out(self.unknown(path, is_resource));
+            return unless_left_out(self.unknown(name, is_resource));
         };
         let steps = match stored_path {
             Some(_) => Vec::new(),
@@ -129,7 +129,13 @@ impl<'a> TypeNames<'a> {
         }
     }
 
-    fn unknown(&self, path: &str, is_resource: bool) -> String {
+    fn unknown(&self, name: &str, is_resource: bool) -> String {
+        let path = name.strip_suffix(STORED_SUFFIX).unwrap_or(name);
+        let is_it = |full: &&str| *full == path || full.rsplit("::").next() == Some(path);
+        let stored = self.rules.stored.values().map(|form| form.type_name);
+        if let Some(full) = stored.filter(is_it).min() {
+            return format!("`{path}` has a stored form. Write it as `{full}{STORED_SUFFIX}`");
+        }
         if matches!(path, "Lifecycle" | "bevy_lifespan::Lifecycle") {
             return "`Lifecycle` is a bundle, which no file can hold. Write `InitializeEntity`"
                 .into();
@@ -138,9 +144,11 @@ impl<'a> TypeNames<'a> {
             return format!("several types are named `{path}`. Write its full path");
         }
         let what = if is_resource { "resource" } else { "component" };
-        let mut cause = format!(
-            "unknown {what} `{path}`. Check its path, and register it with `register_type`"
-        );
+        let cure = match path == name {
+            true => "register it with `register_type`",
+            false => "add the plugin or the `save_as` rule that stores it",
+        };
+        let mut cause = format!("unknown {what} `{path}`. Check its path, and {cure}");
         let short = path.rsplit("::").next().unwrap_or(path);
         let namesake = self.registry.get_with_short_type_path(short);
         if path.starts_with("bevy_core::") || path.starts_with("bevy_hierarchy::") {

@@ -184,3 +184,27 @@ fn a_cell_remembers_each_part_of_each_instance_although_the_prefab_is_patched() 
         ]
     );
 }
+
+#[test]
+fn a_wrong_name_for_a_stored_form_is_told_the_right_one() {
+    #[derive(Component)]
+    struct Shape(u32);
+
+    let full = core::any::type_name::<Shape>();
+    let cause = |name: &str, has_rule: bool| {
+        let mut game = game();
+        if has_rule {
+            game.save_as::<Shape, u32>(|shape| shape.0, Shape);
+        }
+        let outcome = load_scene(&mut game, &[&format!("{name:?}: 3")]);
+        outcome.err().map(|error| error.cause)
+    };
+    let right = format!("{full} (stored)");
+    assert_eq!(cause(&right, true), None);
+    for wrong in [full, "Shape", "Shape (stored)"] {
+        let cause = cause(wrong, true).unwrap();
+        assert!(cause.contains(&format!("Write it as `{right}`")), "{cause}");
+    }
+    let cause = cause(&right, false).unwrap();
+    assert!(cause.contains("the `save_as` rule"), "{cause}");
+}
