@@ -121,3 +121,15 @@ fn a_service_outlasts_what_clean_up_spawns_at_shutdown() {
     ];
     assert_eq!(game.story(), story.join(" "));
 }
+
+#[test]
+fn shutdown_leaves_nothing_that_the_last_clean_up_spawned() {
+    let mut game = game(|app| app.add_service(Audio));
+    game.add_systems(DestroySystemGroup, |mut commands: Commands| {
+        commands.spawn(Lifecycle::default());
+    });
+    game.spawn(Lifecycle::default());
+    game.step().world_mut().shut_down();
+    let mut left = game.world_mut().query::<&DestroyEntity>();
+    assert_eq!(left.iter(game.world()).count(), 0);
+}

@@ -110,6 +110,17 @@ fn describe(world: &World, entity: Entity, since: Tick) -> String {
     )
 }
 
+#[test]
+fn what_is_required_in_the_games_world_alone_is_made_anew() {
+    let game = &mut Game::new(false);
+    game.register_required_components_with::<Truck, Cargo>(|| Cargo(vec![3]));
+    let spawn = |buffer: &mut PhaseWriter| buffer.spawn_pooled((Value(1), Truck));
+    let truck = play(game, spawn)[0];
+    game.entity(truck).insert(Cargo(vec![9]));
+    assert_eq!(play(game.mark(truck), spawn), [truck]);
+    assert_eq!(game.get::<Cargo>(truck).unwrap().0, [3]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 24,
