@@ -96,7 +96,7 @@ pub mod internal {
         pause::{is_fully_paused, queues_at_risk},
         phases::play_instantiate_buffer,
         pool::{PoolObstacle, PoolReport, pool_reports},
-        prefab::{LoadedPart, LoadedValue, Tie, draft_instance, loaded_prefab},
+        prefab::{CopyType, LoadedPart, PlainValue, Tie, draft_instance, loaded_prefab},
         presence::{EnteringPass, LeavingPass},
         round::{EndsLast, ShuttingDown},
         slots::Slots,

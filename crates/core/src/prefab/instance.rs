@@ -93,7 +93,7 @@ impl Prefab {
                 Some((owner, Tie::Linked)) => Owners::Linked(&columns[owner]),
             };
             match part.loaded.as_ref().and_then(|_| files.next()) {
-                Some(file) => columns.extend(file.stamp(world, owners)),
+                Some(mut file) => columns.extend(file.stamp(world, owners)),
                 None => columns.push(part.bundle.stamp(world, owners)),
             }
         }
@@ -202,12 +202,14 @@ pub fn draft_instance(
     entities: &[Entity],
     drafts: &mut [EntityDraft],
 ) {
-    let mut values = Vec::new();
     for (part, draft) in prefab.0.parts.iter().zip(&mut *drafts) {
         match &part.loaded {
             Some(Loaded { components, scope }) => {
-                components.build(world, &entities[scope.clone()], &mut values);
-                (values.drain(..)).for_each(|(id, value)| draft.push_boxed(world, id, value));
+                for (at, &id) in components.ids(world).iter().enumerate() {
+                    if let Some(value) = components.build(at, world, &entities[scope.clone()]) {
+                        draft.push_boxed(world, id, value);
+                    }
+                }
             }
             None => part.bundle.draft(world, draft),
         }

@@ -1,21 +1,23 @@
 //! Parts whose component types are known only at run time, such as those from files.
 
 use core::{any::Any, ops::Range};
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use bevy_ecs::{component::ComponentId, prelude::*};
 
+use super::plain::PlainValue;
+
 /// The components of one entity of such a prefab, without the link to its owner.
 pub trait LoadedPart: Send + Sync {
-    /// Registers the components, and returns each id once.
-    fn register(&self, world: &mut World) -> Vec<ComponentId>;
+    /// Registers the components, and returns each id once. The other methods take a position in it.
+    fn ids(&self, world: &mut World) -> Cow<'_, [ComponentId]>;
 
-    /// Appends the components for the instance whose parts are `entities`.
-    fn build(&self, world: &mut World, entities: &[Entity], values: &mut Vec<LoadedValue>);
+    /// One component, for the instance whose parts are `entities`.
+    fn build(&self, at: usize, world: &mut World, entities: &[Entity]) -> Option<Box<dyn Any>>;
+
+    /// One component, if a copy of its bytes is as good as `build`.
+    fn plain(&self, at: usize) -> Option<PlainValue>;
 }
-
-/// A component, and its id.
-pub type LoadedValue = (ComponentId, Box<dyn Any>);
 
 #[derive(Clone)]
 pub(super) struct Loaded {

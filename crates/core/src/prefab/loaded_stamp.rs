@@ -2,7 +2,7 @@
 #![expect(
     unsafe_code,
     reason = "Bevy has no safe insert of types that are known only at run time, and this is \
-              twice as fast as a draft for each entity"
+              half again as fast as a draft for each entity"
 )]
 
 use core::{alloc::Layout, any::Any, mem::ManuallyDrop, ptr::NonNull};
@@ -17,8 +17,9 @@ use bevy_ecs::{
 };
 
 use super::{
-    loaded::{LoadedPart, LoadedValue},
+    loaded::LoadedPart,
     observed::{is_component_observed, is_relation},
+    plain::PlainValue,
     stamp::Owners,
     template::{Part, Tie},
 };
@@ -48,9 +49,37 @@ struct OwnIds {
 /// Positions count from the file's root.
 struct StampedPart<'a> {
     components: &'a dyn LoadedPart,
+    values: Values,
     owner: Option<(usize, Tie)>,
     /// What it owns by each `Tie`.
     members: [Vec<usize>; 2],
+}
+
+/// The components that the file gives one part.
+#[derive(Default)]
+struct Values {
+    /// Each has the type of its id, which has no `Drop`.
+    plain: Vec<(ComponentId, PlainValue)>,
+    /// The positions and ids of the others.
+    to_build: Vec<(usize, ComponentId)>,
+    /// Those, for the instance that is being spawned.
+    built: Vec<(ComponentId, Box<dyn Any>)>,
+}
+
+impl Values {
+    fn new(world: &World, components: &dyn LoadedPart, ids: &[ComponentId]) -> Self {
+        let mut values = Self::default();
+        for (at, &id) in ids.iter().enumerate() {
+            let info = (world.components().get_info(id)).filter(|info| info.drop().is_none());
+            let plain = (info.and_then(ComponentInfo::type_id))
+                .and_then(|ty| components.plain(at).filter(|it| it.value_type() == ty));
+            match plain {
+                Some(plain) => values.plain.push((id, plain)),
+                None => values.to_build.push((at, id)),
+            }
+        }
+        values
+    }
 }
 
 impl<'a> LoadedStamp<'a> {
@@ -66,14 +95,14 @@ impl<'a> LoadedStamp<'a> {
             linked: world.register_component::<LinkedEntityGroup>(),
         };
         let links = [own.child_of, own.children, own.linked_to, own.linked];
-        let is_plain =
+        let is_inert =
             |world: &World, id| !is_relation(world, id) && !is_component_observed(world, id);
-        let requires_plain = |world: &World, id| {
+        let requires_inert = |world: &World, id| {
             let required = world.get_required_components_by_id(id);
-            required.is_none_or(|all| all.iter_ids().all(|id| is_plain(world, id)))
+            required.is_none_or(|all| all.iter_ids().all(|id| is_inert(world, id)))
         };
         let is_quiet =
-            |&id: &ComponentId| !is_component_observed(world, id) && requires_plain(world, id);
+            |&id: &ComponentId| !is_component_observed(world, id) && requires_inert(world, id);
         if spoiled::any(world) || !links.iter().chain([&own.flag]).all(is_quiet) {
             return None;
         }
@@ -81,8 +110,8 @@ impl<'a> LoadedStamp<'a> {
         let mut stamped: Vec<StampedPart> = Vec::with_capacity(parts.len());
         for (at, part) in parts.iter().enumerate() {
             let components = &*part.loaded.as_ref()?.components;
-            let ids = components.register(world);
-            if !(ids.into_iter()).all(|id| is_plain(world, id) && requires_plain(world, id)) {
+            let ids = components.ids(world);
+            if !(ids.iter()).all(|&id| is_inert(world, id) && requires_inert(world, id)) {
                 return None;
             }
             let owner = (part.owner.filter(|_| at > 0)).map(|(owner, tie)| (owner - start, tie));
@@ -91,6 +120,7 @@ impl<'a> LoadedStamp<'a> {
             }
             stamped.push(StampedPart {
                 components,
+                values: Values::new(world, components, &ids),
                 owner,
                 members: Default::default(),
             });
@@ -102,19 +132,21 @@ impl<'a> LoadedStamp<'a> {
     }
 
     /// Returns the entities of each part.
-    pub fn stamp(&self, world: &mut World, owners: Owners) -> Vec<Vec<Entity>> {
+    pub fn stamp(&mut self, world: &mut World, owners: Owners) -> Vec<Vec<Entity>> {
         let column = |_| Vec::with_capacity(owners.len());
         let mut columns: Vec<Vec<Entity>> = self.parts.iter().map(column).collect();
-        let mut values: Vec<Vec<LoadedValue>> = self.parts.iter().map(|_| Vec::new()).collect();
         let (mut entities, mut row) = (Vec::new(), Row::default());
         for instance in 0..owners.len() {
             entities.clear();
             entities.extend(self.parts.iter().map(|_| world.entity_allocator().alloc()));
             // All first, so that a `Clone` which panics leaves no part of its instance.
-            for (part, values) in self.parts.iter().zip(&mut values) {
-                part.components.build(world, &entities, values);
+            for part in &mut self.parts {
+                for &(at, id) in &part.values.to_build {
+                    let value = part.components.build(at, world, &entities);
+                    part.values.built.extend(value.map(|value| (id, value)));
+                }
             }
-            for (at, part) in self.parts.iter().enumerate() {
+            for (at, part) in self.parts.iter_mut().enumerate() {
                 // The root's owner is of no file, so Bevy's hook has to fill its list.
                 let (owner, mode) = match part.owner {
                     Some((owner, tie)) => {
@@ -122,10 +154,13 @@ impl<'a> LoadedStamp<'a> {
                     }
                     None => (outer_owner(owners, instance), RelationshipHookMode::Run),
                 };
-                let lists = (part.members.each_ref())
-                    .map(|all| all.iter().map(|&it| entities[it]).collect());
-                let links = Links { owner, lists, mode };
-                row.spawn(world, &self.own, entities[at], &mut values[at], links);
+                let members = &part.members;
+                let links = Links {
+                    owner,
+                    members,
+                    mode,
+                };
+                row.spawn(world, &self.own, &entities, at, &mut part.values, links);
                 columns[at].push(entities[at]);
             }
         }
@@ -141,10 +176,10 @@ fn outer_owner(owners: Owners, instance: usize) -> Option<(Entity, Tie)> {
     }
 }
 
-struct Links {
+struct Links<'a> {
     owner: Option<(Entity, Tie)>,
-    /// The members by each `Tie`.
-    lists: [Vec<Entity>; 2],
+    /// The positions of the members, by each `Tie`.
+    members: &'a [Vec<usize>; 2],
     mode: RelationshipHookMode,
 }
 
@@ -160,11 +195,12 @@ impl Row {
         &mut self,
         world: &mut World,
         own: &OwnIds,
-        entity: Entity,
-        values: &mut Vec<LoadedValue>,
+        entities: &[Entity],
+        at: usize,
+        values: &mut Values,
         Links {
             owner,
-            lists: [children, linked],
+            members: [children, linked],
             mode,
         }: Links,
     ) {
@@ -174,6 +210,7 @@ impl Row {
         );
         let (mut writer, ids) = (self.scratch.writer(), &mut self.ids);
         ids.clear();
+        let list = |members: &[usize]| members.iter().map(|&it| entities[it]).collect();
         // SAFETY: each id is that of its type in this world, as the assertion has checked.
         unsafe {
             push(&mut writer, ids, own.flag, InitializeEntity::default());
@@ -189,7 +226,7 @@ impl Row {
                     &mut writer,
                     ids,
                     own.children,
-                    Children::from_collection_risky(children),
+                    Children::from_collection_risky(list(children)),
                 );
             }
             if !linked.is_empty() {
@@ -197,11 +234,17 @@ impl Row {
                     &mut writer,
                     ids,
                     own.linked,
-                    LinkedEntityGroup::from_collection_risky(linked),
+                    LinkedEntityGroup::from_collection_risky(list(linked)),
                 );
             }
         }
-        for (id, value) in values.drain(..) {
+        for (id, plain) in &mut values.plain {
+            let (value, layout) = plain.for_instance(entities);
+            ids.push(*id);
+            // SAFETY: `Values::new` has checked its type, in this world.
+            unsafe { writer.push_component_by_id(*id, value, layout) };
+        }
+        for (id, value) in values.built.drain(..) {
             let ty = world
                 .components()
                 .get_info(id)
@@ -227,7 +270,8 @@ impl Row {
             "a panic has interrupted an insert of these components since this batch began"
         );
         spoiled::note_if_panics(world, ids, |world| {
-            let mut entity = (world.spawn_empty_at(entity)).expect("its id was just allocated");
+            let mut entity =
+                (world.spawn_empty_at(entities[at])).expect("its id was just allocated");
             // SAFETY: the writer's ids are of this world, and Bevy's record of their list is whole.
             unsafe { writer.write_with_relationship_hook_insert_mode(&mut entity, mode) };
         });

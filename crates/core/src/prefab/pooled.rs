@@ -59,7 +59,7 @@ impl<B: Bundle<Effect: NoBundleEffect>> Request for Instances<B> {
             .collect();
         for (part, bundles) in template.parts.iter().zip(&mut bundles) {
             if let Some(loaded) = &part.loaded {
-                let ids = loaded.components.register(world);
+                let ids = loaded.components.ids(world).into_owned();
                 bundles.push(world.register_dynamic_bundle(&ids).id());
             }
         }

@@ -137,7 +137,9 @@ fn models_nest_as_deep_as_the_limit_and_no_deeper() {
             .resource_mut::<SubSceneSettings>()
             .max_nesting = limit;
         let camp = game.subscene("camp", coded(&game, KNIGHT));
-        assert_eq!(game.load(camp).err().map(|error| error.kind), fault);
+        let error = game.load(camp).err();
+        assert_eq!(error.as_ref().map(|error| error.kind), fault);
+        assert!(error.is_none_or(|error| error.to_string().contains("sword.model")));
     }
 }
 

@@ -1,12 +1,13 @@
 //! A batch of instances is written in another way than a single one, and must give the same.
 
 use std::{
+    collections::BTreeSet,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::atomic::{AtomicBool, AtomicIsize, Ordering::Relaxed},
 };
 
-use bevy_ecs::{lifecycle::HookContext, world::DeferredWorld};
-use bevy_reflect::Reflect;
+use bevy_ecs::{entity::MapEntities, lifecycle::HookContext, world::DeferredWorld};
+use bevy_reflect::{GetTypeRegistration, Reflect};
 
 use super::*;
 
@@ -125,14 +126,23 @@ fn the_hook_of_a_required_component_sees_each_override() {
         world.get_mut::<Bar>(entity).unwrap().0 = world.get::<Health>(entity).unwrap().now;
     }
 
-    let (mut game, folder) = with_prefabs(game());
-    game.register_type::<Boss>();
-    folder.write("boss", &[r#""Boss": (), "Health": (now: 99, most: 99)"#]);
-    let boss = load(&mut game, "boss").unwrap();
-    let world = game.world_mut();
-    let roots = world.instantiate_batch(&boss, overrides());
-    let bars = roots.iter().map(|&it| world.get::<Bar>(it).unwrap().0);
-    assert_eq!(Vec::from_iter(bars), Vec::from_iter(0..MANY));
+    let health = r#""Health": (now: 99, most: 99)"#;
+    for is_boss in [true, false] {
+        let (mut game, folder) = with_prefabs(game());
+        game.register_type::<Boss>();
+        if is_boss {
+            folder.write("boss", &[&format!(r#""Boss": (), {health}"#)]);
+        } else {
+            // The list that a stamp adds can require it too.
+            game.register_required_components::<LinkedEntityGroup, Bar>();
+            folder.write("boss", &[health, r#""LinkedTo": (10)"#]);
+        }
+        let boss = load(&mut game, "boss").unwrap();
+        let world = game.world_mut();
+        let roots = world.instantiate_batch(&boss, overrides());
+        let bars = roots.iter().map(|&it| world.get::<Bar>(it).unwrap().0);
+        assert_eq!(Vec::from_iter(bars), Vec::from_iter(0..MANY));
+    }
 }
 
 #[test]
@@ -148,6 +158,8 @@ fn a_relationship_of_the_game_fills_its_list() {
 
     let (mut game, folder) = with_prefabs(game());
     game.register_type::<WieldedBy>();
+    // Bevy shows a link as one only once it knows the list.
+    game.world_mut().register_component::<Wields>();
     folder.write(
         "knight",
         &[
@@ -173,13 +185,13 @@ fn each_copy_is_dropped_once_and_a_clone_that_panics_leaves_no_half_instance() {
 
     #[derive(Component, Reflect)]
     #[reflect(Component, Clone)]
-    struct Counted(String);
+    struct Counted(u32);
 
     impl Clone for Counted {
         fn clone(&self) -> Self {
             assert!(CLONES_LEFT.fetch_sub(1, Relaxed) > 0, "out of copies");
             ALIVE.fetch_add(1, Relaxed);
-            Self(self.0.clone())
+            Self(self.0)
         }
     }
 
@@ -198,10 +210,7 @@ fn each_copy_is_dropped_once_and_a_clone_that_panics_leaves_no_half_instance() {
         }
         folder.write(
             "pair",
-            &[
-                r#""Counted": ("a")"#,
-                r#""Counted": ("b"), "ChildOf": (10)"#,
-            ],
+            &[r#""Counted": (1)"#, r#""Counted": (2), "ChildOf": (10)"#],
         );
         let pair = load(&mut game, "pair").unwrap();
         let (population, alive) = (game.step().population(), ALIVE.load(Relaxed));
@@ -258,4 +267,86 @@ fn a_batch_is_whole_after_a_panic_has_cut_an_earlier_one_short() {
         .iter()
         .map(|&it| game.world().get::<Tag>(it).unwrap().0);
     assert_eq!(Vec::from_iter(tags), [77; MANY as usize]);
+}
+
+/// The roots of a batch of a file of two entities.
+fn batch_of<T: GetTypeRegistration>(root: &str) -> (Harness, Vec<Entity>) {
+    let (mut game, folder) = with_prefabs(game());
+    game.register_type::<T>();
+    folder.write("pair", &[root, r#""ChildOf": (10)"#]);
+    let pair = load(&mut game, "pair").unwrap();
+    let roots = (game.world_mut()).instantiate_batch(&pair, [(); MANY as usize]);
+    (game, roots)
+}
+
+#[test]
+fn numbers_are_copied_and_each_entity_among_them_names_its_own_instance() {
+    #[derive(Component, Reflect, Debug, PartialEq)]
+    #[reflect(Component)]
+    struct Rig(
+        u32,
+        [Entity; 2],
+        (f32, Entity, f32),
+        f32,
+        #[entities] Entity,
+    );
+
+    let nobody = Entity::PLACEHOLDER;
+    let rig = format!("(7, (11, 10), (0.5, {}, 1.5), 2.5, 11)", nobody.to_bits());
+    let (game, roots) = batch_of::<Rig>(&format!(r#""Rig": {rig}"#));
+    for root in roots {
+        let child = game.world().get::<Children>(root).unwrap()[0];
+        let expected = Rig(7, [child, root], (0.5, nobody, 1.5), 2.5, child);
+        assert_eq!(game.world().get(root), Some(&expected));
+    }
+}
+
+#[test]
+fn what_a_copy_of_the_bytes_would_share_is_made_for_each_instance() {
+    static NEXT: AtomicIsize = AtomicIsize::new(1);
+
+    fn serial() -> i64 {
+        NEXT.fetch_add(1, Relaxed) as i64
+    }
+
+    #[derive(Component, Reflect)]
+    #[reflect(Component, Clone)]
+    struct Cloned(i64);
+
+    impl Clone for Cloned {
+        fn clone(&self) -> Self {
+            Self(serial())
+        }
+    }
+
+    #[derive(Component, Reflect)]
+    #[reflect(Component)]
+    struct Hidden(i64, #[reflect(ignore, default = "serial")] i64);
+
+    fn distinct<T: Component + GetTypeRegistration>(root: &str, of: fn(&T) -> i64) -> usize {
+        let (game, roots) = batch_of::<T>(root);
+        let values = roots.iter().map(|&it| of(game.world().get(it).unwrap()));
+        values.collect::<BTreeSet<_>>().len()
+    }
+    assert_eq!(distinct::<Cloned>(r#""Cloned": (0)"#, |it| it.0), 20);
+    assert_eq!(distinct::<Hidden>(r#""Hidden": (0)"#, |it| it.1), 20);
+}
+
+#[test]
+fn an_entity_that_is_kept_as_a_number_names_its_own_instance() {
+    #[derive(Component, Reflect)]
+    #[component(map_entities)]
+    #[reflect(Component)]
+    struct Bits(u64);
+
+    impl MapEntities for Bits {
+        fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
+            self.0 = mapper.get_mapped(Entity::from_bits(self.0)).to_bits();
+        }
+    }
+
+    let (game, roots) = batch_of::<Bits>(r#""Bits": (10)"#);
+    for root in roots {
+        assert_eq!(game.world().get::<Bits>(root).unwrap().0, root.to_bits());
+    }
 }

@@ -1,14 +1,14 @@
 //! Makes a `Prefab` of a file. All look-ups happen here, so that an instance only copies values.
 
 use core::any::{Any, TypeId};
-use std::sync::OnceLock;
+use std::{borrow::Cow, sync::OnceLock};
 
 use bevy_ecs::{
     component::ComponentId, entity::EntityHashMap, intern::Interner, prelude::*, world::WorldId,
 };
 use bevy_lifespan_core::{
     InitializeEntity, LinkedTo, Prefab,
-    internal::{LoadedPart, LoadedValue, Tie, loaded_prefab},
+    internal::{CopyType, LoadedPart, PlainValue, Tie, loaded_prefab},
 };
 
 use super::{
@@ -38,7 +38,14 @@ struct PartComponent {
     original: Original,
     /// The slowest way in which one of its references is found, if it has any.
     references: Option<FoundBy>,
+    reference_count: usize,
 }
+
+/// Common types with padding, which reflection cannot tell from a hidden field.
+const PADDED: &[CopyType] = &[
+    #[cfg(feature = "bevy_transform")]
+    CopyType::of::<bevy_transform::components::Transform>(),
+];
 
 /// The prefab at `path`, which `files` has resolved.
 pub(in crate::file) fn into_prefab(path: &str, files: &Resolver) -> Result<Prefab, LoadError> {
@@ -114,8 +121,9 @@ impl PartComponent {
         mut map: impl FnMut(Entity) -> Entity,
         files: &Resolver,
     ) -> Result<Self, LoadError> {
-        let mut references = None;
+        let (mut references, mut reference_count) = (None, 0);
         value.facts.map_entities(&mut *value.data, |key, found| {
+            reference_count += 1;
             if references != Some(FoundBy::Reflection) {
                 references = Some(found);
             }
@@ -124,7 +132,21 @@ impl PartComponent {
         Ok(Self {
             original: Original::new(value, &files.context.registry)?,
             references,
+            reference_count,
         })
+    }
+
+    fn plain(&self) -> Option<PlainValue> {
+        let Value { data, facts } = &self.original.value;
+        if facts.is_stored() {
+            return None;
+        }
+        let copy = self.original.copy_data().try_into_reflect().ok()?;
+        // A `Clone` may give each copy a value of its own, such as a serial number.
+        copy.reflect_partial_eq(&**data)
+            .filter(|&is_equal| is_equal)?;
+        // A `MapEntities` written by hand may keep an entity as a number.
+        PlainValue::new(copy, PADDED).filter(|it| it.references() == self.reference_count)
     }
 
     fn build(&self, world: &mut World, ids: &[Entity]) -> Option<Box<dyn Any>> {
@@ -148,16 +170,22 @@ impl PartComponent {
 }
 
 impl LoadedPart for Part {
-    fn register(&self, world: &mut World) -> Vec<ComponentId> {
-        let facts = self.components.iter().map(|it| &it.original.value.facts);
-        facts.map(|facts| facts.register(world)).collect()
+    fn ids(&self, world: &mut World) -> Cow<'_, [ComponentId]> {
+        let register = |world: &mut World| {
+            let facts = self.components.iter().map(|it| &it.original.value.facts);
+            facts.map(|facts| facts.register(world)).collect()
+        };
+        match self.ids.get_or_init(|| (world.id(), register(world))) {
+            (first_world, known) if *first_world == world.id() => Cow::Borrowed(known),
+            _ => Cow::Owned(register(world)),
+        }
     }
 
-    fn build(&self, world: &mut World, entities: &[Entity], values: &mut Vec<LoadedValue>) {
-        let (first_world, known) = self.ids.get_or_init(|| (world.id(), self.register(world)));
-        let other = (*first_world != world.id()).then(|| self.register(world));
-        for (component, &id) in self.components.iter().zip(other.as_ref().unwrap_or(known)) {
-            values.extend(component.build(world, entities).map(|value| (id, value)));
-        }
+    fn build(&self, at: usize, world: &mut World, entities: &[Entity]) -> Option<Box<dyn Any>> {
+        self.components[at].build(world, entities)
+    }
+
+    fn plain(&self, at: usize) -> Option<PlainValue> {
+        self.components[at].plain()
     }
 }
