@@ -323,6 +323,16 @@ fn what_a_copy_of_the_bytes_would_share_is_made_for_each_instance() {
     #[reflect(Component)]
     struct Hidden(i64, #[reflect(ignore, default = "serial")] i64);
 
+    #[derive(Component, Reflect)]
+    #[reflect(Component)]
+    #[repr(C)]
+    struct Between {
+        first: i64,
+        #[reflect(ignore, default = "serial")]
+        hidden: i64,
+        last: i64,
+    }
+
     fn distinct<T: Component + GetTypeRegistration>(root: &str, of: fn(&T) -> i64) -> usize {
         let (game, roots) = batch_of::<T>(root);
         let values = roots.iter().map(|&it| of(game.world().get(it).unwrap()));
@@ -330,6 +340,8 @@ fn what_a_copy_of_the_bytes_would_share_is_made_for_each_instance() {
     }
     assert_eq!(distinct::<Cloned>(r#""Cloned": (0)"#, |it| it.0), 20);
     assert_eq!(distinct::<Hidden>(r#""Hidden": (0)"#, |it| it.1), 20);
+    let between = r#""Between": (first: 0, last: 0)"#;
+    assert_eq!(distinct::<Between>(between, |it| it.hidden), 20);
 }
 
 #[test]

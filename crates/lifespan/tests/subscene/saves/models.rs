@@ -133,10 +133,10 @@ fn a_reference_to_a_node_that_was_moved_out_of_its_model_is_cut() {
 #[test]
 fn a_reference_into_a_cycle_of_nodes_is_cut() {
     let mut game = armed_knight(WorldAssetRoot(KNIGHT));
-    let [body, hand] = ["body", "hand"].map(|name| game.named(name));
+    let (hand, arm) = (game.named("hand"), game.parent("hand"));
     let world = game.world_mut();
     world.entity_mut(hand).despawn_related::<Children>();
-    world.entity_mut(body).insert(ChildOf(hand));
+    world.entity_mut(arm).insert(ChildOf(hand));
     assert_eq!(save(&game, SaveFormat::Compact).report().cut_references, 1);
 }
 
