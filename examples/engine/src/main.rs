@@ -37,9 +37,9 @@ fn main() -> AppExit {
         }),
         ..default()
     };
-    // Otherwise an early screenshot is blank.
+    // Otherwise an early screenshot is blank, and an early exit leaves a thread in the driver.
     let render = RenderPlugin {
-        synchronous_pipeline_compilation: autoplay.is_some(),
+        synchronous_pipeline_compilation: true,
         ..default()
     };
     let mut app = App::new();
