@@ -75,6 +75,12 @@ pub struct SceneSection(pub u32);
 #[component(clone_behavior = Ignore)]
 pub struct EndsWithSubScene;
 
+/// On an entity whose unload has ended without it, and which only waits for the next destroy step.
+/// No subscene's stage records that death, so a save leaves the entity out.
+#[derive(Component)]
+#[component(storage = "SparseSet", clone_behavior = Ignore)]
+pub(crate) struct Leftover;
+
 /// The members by subscene and section, so that an unload never searches the world.
 #[derive(Resource, Default)]
 pub(crate) struct Memberships {

@@ -1,6 +1,7 @@
 //! Saving and restoring.
 
 mod compact;
+mod leftovers;
 mod models;
 mod rules;
 pub mod support;

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     level::{Level, Persistent},
-    membership::{self, EndsWithSubScene, InSubScene, Memberships, outer_subscenes},
+    membership::{self, EndsWithSubScene, InSubScene, Leftover, Memberships, outer_subscenes},
     record::{Record, Records, Removal},
     sections::SubSceneSections,
     stage::Transition,
@@ -201,6 +201,20 @@ pub(super) fn force_destroy(
     (world.get_resource_or_init::<DestroyRequests>()).extend(requests);
 }
 
+/// [`force_destroy`] for entities that no unload waits for. It passes over those that are gone.
+fn destroy_leftovers(world: &mut World, origin: Entity, all: impl IntoIterator<Item = Entity>) {
+    let mut all = Vec::from_iter(all);
+    all.retain(|&entity| world.entities().contains_spawned(entity));
+    force_destroy(world, origin, all.iter().copied());
+    for entity in all {
+        catch_and_report(world, "an observer of a member", |world| {
+            if let Ok(mut entity) = world.get_entity_mut(entity) {
+                entity.insert(Leftover);
+            }
+        });
+    }
+}
+
 /// Removes what the frame's rounds have left of an unload or a restore. Whatever no group has seen
 /// goes now, since its clean-up could spawn yet more. The rest gets its clean-up in the next round.
 pub(super) fn remove_leftovers(world: &mut World, origin: Entity, leftovers: Vec<Entity>) {
@@ -220,7 +234,7 @@ pub(super) fn remove_leftovers(world: &mut World, origin: Entity, leftovers: Vec
             resources::remove_added(world, entity);
         }
     }
-    force_destroy(world, origin, needed);
+    destroy_leftovers(world, origin, needed);
     discard(world, origin, unseen);
 }
 
@@ -248,8 +262,7 @@ pub(super) fn discard(world: &mut World, origin: Entity, entities: Vec<Entity>) 
             }
         });
     }
-    order.retain(|&entity| world.entities().contains_spawned(entity));
-    force_destroy(world, origin, order);
+    destroy_leftovers(world, origin, order);
 }
 
 /// A game may have attached living entities to those that are discarded. They are unlinked, and go
@@ -270,7 +283,7 @@ fn spare_attached(world: &mut World, origin: Entity, discarded: &[Entity], all: 
         let stays = world.get::<OutlivesOwner>(member).is_some()
             || walk_up(world, [member], |_| true).iter().any(is_persistent);
         if !stays {
-            force_destroy(world, origin, [member]);
+            destroy_leftovers(world, origin, [member]);
         }
     }
 }

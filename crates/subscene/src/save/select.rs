@@ -3,13 +3,13 @@
 use bevy_ecs::{archetype::Archetype, entity::EntityHashSet, prelude::*};
 use bevy_lifespan_core::{
     DestroyEntity, Ghost, OutlivesOwner, Remains,
-    internal::{DespawnFailed, EndsLast, is_client, owned_by},
+    internal::{DespawnFailed, EndsLast, is_client, owned_by, walk_down},
 };
 
 use crate::{
     format::NotSaved,
     level::{Levels, Persistent},
-    membership::{InSubScene, Memberships},
+    membership::{InSubScene, Leftover, Memberships},
     set::SubSceneSet,
     snapshot::HalfEntered,
     subscene::SubScene,
@@ -18,9 +18,14 @@ use crate::{
 /// What a save of `subject` holds, or else one of the whole game.
 pub(super) fn saved(world: &World, subject: Option<Entity>) -> Vec<Entity> {
     let mut entities = subject.map_or_else(|| game(world), |subject| subscene(world, subject));
-    if let Some(section) = HalfEntered::of(world) {
-        entities.retain(|&entity| Some(entity) == subject || !section.contains(world, entity));
-    }
+    let half_entered = HalfEntered::of(world);
+    let leftover = [world.component_id::<Leftover>()];
+    let goes_along = |member| world.get::<OutlivesOwner>(member).is_none();
+    let leftovers = walk_down(world, with_any(world, &leftover), goes_along);
+    entities.retain(|&entity| {
+        let is_entering = half_entered.is_some_and(|section| section.contains(world, entity));
+        Some(entity) == subject || !(is_entering || leftovers.contains(&entity))
+    });
     entities
 }
 

@@ -49,6 +49,20 @@ impl Options {
 #[derive(Resource, Default)]
 struct Waiting(Vec<(Moment, Act)>);
 
+fn links(act: Act) -> bool {
+    matches!(
+        act,
+        Act::Link(..) | Act::Spawn(_, Home::Under(_) | Home::Level) | Act::Change(_, Change::Clone)
+    )
+}
+
+fn perform_between_frames(world: &mut World, act: Act) {
+    // An unload is still under way here if the last frame ran out of rounds.
+    let is_late = (world.resource::<Lives>()).has_run_out_of_rounds(world.resource());
+    world.resource_mut::<Lives>().has_late_link |= is_late && links(act);
+    perform(world, act);
+}
+
 fn arrive(moment: Moment, mut world: DeferredWorld) {
     let waiting = &mut world.resource_mut::<Waiting>().into_inner().0;
     let Some(at) = waiting.iter().position(|(wanted, _)| *wanted == moment) else {
@@ -60,11 +74,7 @@ fn arrive(moment: Moment, mut world: DeferredWorld) {
         Act::Load(_, Request::Despawn) | Act::Change(_, Change::Despawn)
     );
     MAY_LOSE_OWNER.set(MAY_LOSE_OWNER.get() || (despawns && moment == Moment::Add));
-    let links = matches!(
-        act,
-        Act::Link(..) | Act::Spawn(_, Home::Under(_) | Home::Level) | Act::Change(_, Change::Clone)
-    );
-    world.resource_mut::<Lives>().has_late_link |= links;
+    world.resource_mut::<Lives>().has_late_link |= links(act);
     match act {
         // Bevy would take the member along, which is a direct despawn by the game.
         Act::Link(..) if moment == Moment::Despawn => {}
@@ -210,7 +220,7 @@ pub fn play(
                     _ => game.fail_load(subscene, "no disk"),
                 };
             }
-            Operation::Now(act) => _ = perform(game.world_mut(), act),
+            Operation::Now(act) => perform_between_frames(game.world_mut(), act),
             Operation::At(moment, act) => {
                 (game.world_mut().resource_mut::<Waiting>().0).push((moment, act));
             }

@@ -14,7 +14,7 @@ pub struct Lives {
     open: EntityHashMap<Life>,
     /// How many restores of the whole game and shutdowns may be removing entities.
     pub wipes: u32,
-    /// Whether a link was made from inside a frame, perhaps to an owner whose unload had begun.
+    /// Whether a link was made while an unload may have been under way.
     pub has_late_link: bool,
     /// The remains that were there when the frame began.
     old_remains: Vec<Entity>,
@@ -35,6 +35,11 @@ impl Lives {
     pub fn present(&self) -> impl Iterator<Item = Entity> {
         let is_present = |(_, life): &(_, &Life)| life.has_entered && !life.has_left;
         self.open.iter().filter(is_present).map(|(&id, _)| id)
+    }
+
+    /// In this frame, or between frames in the last.
+    pub fn has_run_out_of_rounds(&self, stats: &LifecycleStats) -> bool {
+        stats.round_limit_hits > self.old_limit_hits
     }
 
     pub fn forget_ended(&mut self, exists: impl Fn(Entity) -> bool) {
@@ -176,8 +181,10 @@ fn note_remains(
     stats: Res<LifecycleStats>,
     mut lives: ResMut<Lives>,
 ) {
+    // An unload that has ended already may have left some for this frame's first round.
+    let is_behind = lives.has_run_out_of_rounds(&stats);
+    lives.old_remains = all.iter().filter(|_| !is_behind).collect();
     lives.old_limit_hits = stats.round_limit_hits;
-    lives.old_remains = all.iter().collect();
 }
 
 #[derive(SystemParam)]
@@ -192,7 +199,7 @@ impl RemainsCheck<'_, '_> {
     /// An unload of `subscene`, or else a restore of the game, has taken the remains at once.
     fn none_in(mut self, subscene: Option<Entity>) {
         // Remains whose owner is killed in the same round go in the next, if there is one.
-        if self.stats.round_limit_hits > self.lives.old_limit_hits {
+        if self.lives.has_run_out_of_rounds(&self.stats) {
             return;
         }
         for (entity, of) in &self.remains {
