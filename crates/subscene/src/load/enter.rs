@@ -179,11 +179,12 @@ fn enter_section(
     let mut members = entry.spawned;
     members.extend(intake.joiners());
     let added = new_resources.into_iter().map(String::from);
-    if let Err(error) = outcome {
+    // An observer may have despawned the subscene, and some members with it. Those have not died.
+    if outcome.is_err() || !world.entities().contains_spawned(subscene) {
         unload::discard(world, subscene, members);
         Record::get_mut(world, subscene).resources.extend(added);
         Records::of(world).half_entered = None;
-        return Err(error);
+        return outcome;
     }
 
     let dropped = intake.commit(world);

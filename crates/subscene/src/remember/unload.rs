@@ -121,7 +121,11 @@ pub(super) fn on_despawn(despawn: On<Despawn<SubScene>>, mut world: DeferredWorl
     let is_persistent = |&it: &Entity| world.get::<Persistent>(it).is_some();
     let goes = |&it: &Entity| !walk_up(&world, [it], |_| true).iter().any(is_persistent);
     let members = Memberships::all_members(&world, subscene).filter(goes);
-    let going = walk_down(&world, [subscene].into_iter().chain(members), |_| true);
+    let mut going = walk_down(&world, [subscene].into_iter().chain(members), |_| true);
+    // That section is taken out again, and its memory stays as it was.
+    if let Some(section) = &world.resource::<Records>().half_entered {
+        going.retain(|&it| !section.contains(&world, it));
+    }
     let mut ending = endings(&world, going);
     ending.insert(subscene, Ending::Killed);
     capture_early(&mut world, &ending);

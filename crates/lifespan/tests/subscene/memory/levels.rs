@@ -112,6 +112,49 @@ fn each_placement_of_a_source_has_a_memory_of_its_own() {
 }
 
 #[test]
+fn a_subscene_that_is_despawned_while_it_enters_remembers_what_it_did_before() {
+    let spawn_camp: fn(&mut Harness) = |game| {
+        let camp = SubScene::new(SceneSource::named("camp")).remember();
+        game.world_mut().spawn(camp.load_at_start());
+        game.step();
+    };
+    let swap_to_camp: fn(&mut Harness) = |game| {
+        let camp = SubScene::new(SceneSource::named("camp")).remember();
+        game.world_mut().swap_level(camp);
+        game.step();
+    };
+    let camp_of = |game: &mut Harness| game.edit("chief").get::<InSubScene>().unwrap().subscene;
+    for enter in [spawn_camp, swap_to_camp] {
+        for last in ["chief", "guard", "coin"] {
+            let mut game = two_levels();
+            enter(&mut game);
+            let camp = camp_of(&mut game);
+            play(&mut game, camp);
+            let left = game.picture();
+            game.world_mut().despawn(camp);
+            game.step();
+
+            let despawn = move |add: On<Add<Name>>,
+                                members: Query<(&Name, &InSubScene)>,
+                                mut commands: Commands| {
+                if let Ok((name, of)) = members.get(add.entity)
+                    && name.as_str() == last
+                {
+                    commands.entity(of.subscene).despawn();
+                }
+            };
+            let observer = game.world_mut().add_observer(despawn).id();
+            enter(&mut game);
+            assert_eq!(game.step().find("chief"), None);
+            game.world_mut().despawn(observer);
+
+            enter(&mut game);
+            assert_eq!(game.picture(), left, "{last}");
+        }
+    }
+}
+
+#[test]
 fn subscenes_inside_one_that_remembers_keep_their_memory_and_their_switch() {
     let mut game = two_levels();
     let source = SceneSource::code(|scene| {
