@@ -9,6 +9,7 @@ mod late;
 mod live;
 mod matching;
 mod naming;
+mod orphans;
 mod recall;
 mod recollection;
 mod restore;

@@ -122,7 +122,8 @@ pub(super) fn publish(world: &mut World, entity: Entity) {
         .stage()
         .public_state(|| progress(world, entity, record));
     let scene = world.get::<SubScene>(entity);
-    let is_over = scene.is_none() && record.stage().is_at_rest();
+    // One that was loaded when its entity went has still to be emptied.
+    let is_over = scene.is_none() && record.stage().is_at_rest() && !record.stage().is_loaded();
     let pauses = record.stage().is_loading()
         && scene.is_some_and(|it| it.required || (it.wait_for_load && !record.ever_loaded))
         && SubSceneSettings::of(world).pause_for_required;

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use bevy_ecs::prelude::*;
 
+use super::orphans;
 use crate::{
     file::{FileEntity, FileSection, Value},
     memory::{Remembered, SavedMemories, SectionId, SubSceneMemories},
@@ -19,6 +20,8 @@ const DEEPEST: usize = 256;
 pub(crate) struct RestoredMemories {
     saved: SavedMemories,
     values: Vec<(SectionId, StableId, Vec<Value>)>,
+    /// The ids of the entities in the save.
+    ids: HashSet<StableId>,
     /// The subscene that is restored, and its id from here on.
     target: Option<Option<StableId>>,
 }
@@ -44,6 +47,7 @@ impl RestoredMemories {
         let mut restored = Self {
             saved: saved.unwrap_or_default(),
             values: entities.into_iter().filter_map(with_values).collect(),
+            ids: HashSet::new(),
             target: None,
         };
         let serial = &mut world.resource_mut::<StableIds>().serial;
@@ -61,6 +65,7 @@ impl RestoredMemories {
             }
             restored.target = Some(id);
         }
+        restored.ids = ids_in(save);
         restored
     }
 
@@ -70,12 +75,7 @@ impl RestoredMemories {
             old,
             new,
             slots: HashMap::new(),
-            own: save
-                .entities
-                .iter()
-                .filter_map(FileEntity::get)
-                .copied()
-                .collect(),
+            own: ids_in(save),
         };
         for (section, memory) in &self.saved.sections {
             let slots = (0..memory.roster.len() as u32)
@@ -139,14 +139,23 @@ impl RestoredMemories {
                 .collect(),
         };
         memories.remove(replaced);
-        let sections = self.saved.sections.into_iter();
-        (memories.sections).extend(sections.filter(|(section, _)| !kept.contains(section)));
+        let mut sections = self.saved.sections;
+        sections.retain(|(section, _)| !kept.contains(section));
+        let visited = sections.iter().filter(|(_, it)| it.visit().is_some());
+        let visited = visited.map(|&(section, _)| section).collect();
+        memories.sections.extend(sections);
         for (section, id, values) in self.values {
             if !kept.contains(&section) && memories.sections.contains_key(&section) {
                 memories.set_values(section, id, values);
             }
         }
+        orphans::reconnect(world, visited, &self.ids);
     }
+}
+
+fn ids_in(save: &FileSection) -> HashSet<StableId> {
+    let ids = save.entities.iter().filter_map(FileEntity::get);
+    ids.copied().collect()
 }
 
 /// Keeps what is left of the old game from writing into the restored memories. Returns the ids of

@@ -206,3 +206,39 @@ fn a_save_is_of_format_1_only_if_that_has_all_its_fields() {
         );
     }
 }
+
+#[test]
+fn the_members_of_a_subscene_that_is_despawned_while_a_save_enters_are_not_remembered_as_dead() {
+    for is_level in [false, true] {
+        let enter = |game: &mut bevy_lifespan::Harness| {
+            let camp = SubScene::new(SceneSource::named("camp")).remember();
+            match is_level {
+                true => game.world_mut().swap_level(camp),
+                false => _ = game.world_mut().spawn(camp.load_at_start()),
+            }
+            game.step_frames(2);
+        };
+        let mut game = game_with(with_camp);
+        enter(&mut game);
+        let camp = game.edit("chief").get::<InSubScene>().unwrap().subscene;
+        play(&mut game, camp);
+
+        let mut later = game_with(with_camp);
+        // Only for one without a parent, since Bevy reports an error if that goes.
+        type Loose<'w, 's> = Query<'w, 's, &'static InSubScene, Without<ChildOf>>;
+        let despawn = |add: On<Add<Target>>, loose: Loose, mut commands: Commands| {
+            if let Ok(of) = loose.get(add.entity) {
+                commands.entity(of.subscene).try_despawn();
+            }
+        };
+        let observer = later.world_mut().add_observer(despawn).id();
+        let mut later = restore(later, save(&game, SaveFormat::Compact));
+        assert_eq!(later.step().find("chief"), None);
+        later.world_mut().despawn(observer);
+
+        enter(&mut later);
+        assert_eq!(later.find("chest"), None);
+        // A level takes its members along before they can be captured.
+        assert_eq!(later.health("chief"), Some(if is_level { 10 } else { 3 }));
+    }
+}
